@@ -1,0 +1,3 @@
+//! Benchmarks of `rankwright-alloc`.
+
+fn main() {}

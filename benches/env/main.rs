@@ -1,0 +1,3 @@
+//! Benchmarks of `rankwright-env`.
+
+fn main() {}

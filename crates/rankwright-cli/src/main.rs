@@ -1,0 +1,3 @@
+//! The `rankwright` command.
+
+fn main() {}

@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+pub use rankwright_diagnostic as diagnostic;
+#[cfg(feature = "alloc")]
+pub use rankwright_alloc as alloc;
+#[cfg(feature = "env")]
+pub use rankwright_env as env;
+#[cfg(feature = "inventory")]
+pub use rankwright_inventory as inventory;
+#[cfg(feature = "launch")]
+pub use rankwright_launch as launch;
+#[cfg(feature = "log")]
+pub use rankwright_log as log;
+#[cfg(feature = "order")]
+pub use rankwright_order as order;
+#[cfg(feature = "policy")]
+pub use rankwright_policy as policy;
+#[cfg(feature = "topology")]
+pub use rankwright_topology as topology;
