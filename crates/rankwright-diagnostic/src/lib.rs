@@ -1,1 +1,43 @@
 #![doc = include_str!("../README.md")]
+
+mod diagnostic;
+mod fix;
+pub mod limits;
+mod parsed;
+#[cfg(feature = "render")]
+mod render;
+mod rule;
+mod secrets;
+mod source;
+mod span;
+
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use fix::{Edit, Fix, apply_fixes};
+pub use parsed::Parsed;
+#[cfg(feature = "render")]
+pub use render::{Renderer, escape_controls};
+pub use rule::Rule;
+pub use secrets::{is_secret_name, mask_secrets};
+pub use source::{FileId, Source, Sources};
+pub use span::{Position, Span};
+
+/// The rules that every reader shares.
+pub mod rules {
+    use crate::{Rule, Severity};
+
+    /// Input past one of the [`limits`](crate::limits).
+    pub static LIMIT_EXCEEDED: Rule = Rule::new(
+        "limit-exceeded",
+        Severity::Error,
+        "The input is past a limit on size, hosts or nesting",
+    )
+    .with_harm(
+        "A slip in a range can describe billions of hosts. Input is refused before it is expanded \
+         when it passes 64 MiB a file, 1,048,576 hosts, 64 levels of nesting or 64 devices a node.",
+    )
+    .with_examples("n[1-99999999999]", "n[1-99]")
+    .with_source("rankwright's own limits");
+
+    /// Every rule of this crate.
+    pub static ALL: &[&Rule] = &[&LIMIT_EXCEEDED];
+}

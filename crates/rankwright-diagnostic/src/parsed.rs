@@ -1,0 +1,39 @@
+use crate::Diagnostic;
+
+/// What a reader understood, together with every problem that it met.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use = "the diagnostics say whether the value is whole"]
+#[expect(clippy::exhaustive_structs, reason = "a pair that callers take apart")]
+pub struct Parsed<T> {
+    /// The value. It is partial if there are errors.
+    pub value: T,
+    /// The problems.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<T> Parsed<T> {
+    /// Whether any finding is an error.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The value, for callers who want all or nothing. Warnings and notes are dropped.
+    ///
+    /// # Errors
+    ///
+    /// The first finding that is an error.
+    pub fn into_result(self) -> Result<T, Box<Diagnostic>> {
+        match self.diagnostics.into_iter().find(Diagnostic::is_error) {
+            Some(error) => Err(Box::new(error)),
+            None => Ok(self.value),
+        }
+    }
+
+    /// Converts the value and keeps the findings.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Parsed<U> {
+        Parsed {
+            value: convert(self.value),
+            diagnostics: self.diagnostics,
+        }
+    }
+}

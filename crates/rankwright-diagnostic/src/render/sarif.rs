@@ -1,0 +1,79 @@
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Renderer, printable_json};
+use crate::{Diagnostic, FileId, Position, Rule, mask_secrets};
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+impl Renderer<'_> {
+    /// A SARIF 2.1.0 log of one run, for code-scanning services.
+    pub fn sarif(&self, diagnostics: &[Diagnostic]) -> String {
+        let rules: BTreeMap<&str, &Rule> = diagnostics
+            .iter()
+            .map(|found| (found.code(), found.rule()))
+            .collect();
+        printable_json(&json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{
+                "tool": {"driver": {
+                    "name": "rankwright",
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "rules": rules.into_values().map(descriptor).collect::<Value>(),
+                }},
+                "columnKind": "unicodeCodePoints",
+                "results": diagnostics.iter().map(|found| self.result(found)).collect::<Value>(),
+            }],
+        }))
+    }
+
+    fn result(&self, diagnostic: &Diagnostic) -> Value {
+        let message = match diagnostic.help() {
+            Some(help) => format!("{}: {help}", diagnostic.message()),
+            None => diagnostic.message().to_owned(),
+        };
+        let related = diagnostic
+            .related()
+            .iter()
+            .enumerate()
+            .filter_map(|(id, label)| {
+                let file = label.file().unwrap_or(diagnostic.file());
+                let mut location = self.location(file, self.span_position(file, label.span())?)?;
+                location["id"] = id.into();
+                location["message"] = json!({"text": mask_secrets(label.message())});
+                Some(location)
+            });
+        json!({
+            "ruleId": diagnostic.code(),
+            "level": diagnostic.severity().as_str(),
+            "message": {"text": mask_secrets(&message)},
+            "locations": self.location(diagnostic.file(), self.position(diagnostic)).as_slice(),
+            "relatedLocations": related.collect::<Value>(),
+        })
+    }
+
+    fn location(&self, file: FileId, position: Position) -> Option<Value> {
+        let uri = utf8_percent_encode(self.file_name(file)?, ESCAPED_IN_PATHS).to_string();
+        Some(json!({"physicalLocation": {
+            "artifactLocation": {"uri": uri},
+            "region": {"startLine": position.line(), "startColumn": position.column()},
+        }}))
+    }
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({
+        "id": rule.code(),
+        "shortDescription": {"text": rule.summary()},
+        "fullDescription": {"text": rule.harm()},
+        "help": {"text": rule.to_string()},
+        "defaultConfiguration": {"level": rule.severity().as_str()},
+    })
+}

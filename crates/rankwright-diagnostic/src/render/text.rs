@@ -1,0 +1,153 @@
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
+
+use super::{Renderer, escape_controls, is_unprintable};
+use crate::{Diagnostic, FileId, Position, Severity, Span, mask_secrets};
+
+/// The columns that a finding may take.
+const WIDTH: usize = 100;
+/// Bytes of a line shown before a span, of the span, and in all. No byte is wider than a column.
+const MAX_LEAD: usize = 40;
+const MAX_MARKED: usize = 48;
+const MAX_EXCERPT: usize = 86;
+
+impl Renderer<'_> {
+    /// One finding for a terminal, with the source lines that it points at.
+    ///
+    /// Long lines are cut round the place, so that the result fits in 100 columns.
+    pub fn text(&self, diagnostic: &Diagnostic) -> String {
+        let level = match diagnostic.severity() {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let heading_width = diagnostic.to_string().len() - diagnostic.message().len();
+        let title = level
+            .primary_title(wrap(diagnostic.message(), heading_width))
+            .id(diagnostic.code());
+        let mut group = Group::with_title(title);
+
+        let file = diagnostic.file();
+        group = self.with_place(
+            group,
+            file,
+            diagnostic.span(),
+            self.position(diagnostic),
+            None,
+        );
+        for label in diagnostic.related() {
+            let file = label.file().unwrap_or(file);
+            if let Some(position) = self.span_position(file, label.span()) {
+                group = self.with_place(
+                    group,
+                    file,
+                    Some(label.span()),
+                    position,
+                    Some(label.message()),
+                );
+            }
+        }
+        let advice = [
+            ("help", diagnostic.help()),
+            ("fix", diagnostic.fix().map(|fix| fix.title())),
+        ];
+        for (name, text) in advice {
+            if let Some(text) = text {
+                group = group.element(
+                    Level::HELP
+                        .with_name(name)
+                        .message(wrap(text, "1000000 = help: ".len())),
+                );
+            }
+        }
+
+        let renderer = if self.colour {
+            annotate_snippets::Renderer::styled()
+        } else {
+            annotate_snippets::Renderer::plain()
+        };
+        renderer.term_width(2 * WIDTH).render(&[group])
+    }
+
+    /// Adds `file:line:column`, and below it the excerpt if there is a span.
+    fn with_place<'g>(
+        &self,
+        mut group: Group<'g>,
+        file: FileId,
+        span: Option<Span>,
+        position: Position,
+        label: Option<&str>,
+    ) -> Group<'g> {
+        let Some(source) = self.sources.get(file) else {
+            return group;
+        };
+        let line = position.line() as usize;
+        let path = escape_controls(source.name()).into_owned();
+        // The snippet's own header would count columns in the excerpt, not in the line.
+        group = group.element(
+            Origin::path(path)
+                .line(line)
+                .char_column(position.column() as usize),
+        );
+        let Some(span) = span else { return group };
+
+        let masked = self.masked_texts[file.index()].get_or_init(|| mask_secrets(source.text()));
+        let (excerpt, marked) = excerpt(masked, source.line_at(span.start()).1, span);
+        let kind = if label.is_some() {
+            AnnotationKind::Context
+        } else {
+            AnnotationKind::Primary
+        };
+        let label = label.map(|label| wrap(label, 0));
+        let fits_beside = label
+            .as_ref()
+            .is_none_or(|label| marked.end + label.len() < MAX_EXCERPT);
+        let (beside, below) = if fits_beside {
+            (label, None)
+        } else {
+            (None, label)
+        };
+        group
+            .element(
+                Snippet::source(excerpt)
+                    .line_start(line)
+                    .annotation(kind.span(marked).label(beside)),
+            )
+            .elements(below.map(|label| Level::NOTE.message(label)))
+    }
+}
+
+/// The printable part of a line round `span`, and where the span lies in it.
+fn excerpt(text: &str, line_start: usize, span: Span) -> (String, Range<usize>) {
+    let start = text.floor_char_boundary(span.start()).max(line_start);
+    let ahead = &text[start..text.floor_char_boundary(start + MAX_EXCERPT + 1)];
+    let line_end = ahead.find('\n').map_or(start + ahead.len(), |end| {
+        start + ahead[..end].trim_end_matches('\r').len()
+    });
+
+    let fits_whole = line_end - line_start <= MAX_EXCERPT;
+    let first = if fits_whole {
+        line_start
+    } else {
+        text.ceil_char_boundary(start.saturating_sub(MAX_LEAD).max(line_start))
+    };
+    let last = text.floor_char_boundary(line_end.min(first + MAX_EXCERPT));
+    let end = text.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
+
+    let printable = |part: &str| part.replace('\t', " ").replace(is_unprintable, "\u{fffd}");
+    let lead =
+        if first > line_start { "..." } else { "" }.to_owned() + &printable(&text[first..start]);
+    let marked = printable(&text[start..end]);
+    let tail = printable(&text[end..last]) + if last < line_end { "..." } else { "" };
+    let range = lead.len()..lead.len() + marked.len();
+    (lead + &marked + &tail, range)
+}
+
+/// Makes a message safe to print, in lines that leave room for `indent` columns.
+fn wrap(message: &str, indent: usize) -> String {
+    let width = WIDTH.saturating_sub(indent).max(WIDTH / 2);
+    let options =
+        textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&escape_controls(&mask_secrets(message)), options)
+}

@@ -1,0 +1,163 @@
+use std::borrow::Cow;
+use std::ops::Range;
+
+const SECRET_WORDS: [&str; 9] = [
+    "pass",
+    "passwd",
+    "password",
+    "passphrase",
+    "pwd",
+    "secret",
+    "token",
+    "credential",
+    "credentials",
+];
+/// Endings that mark a secret even with no separator in front, as in `PGPASSWORD` or `authToken`.
+const SECRET_ENDINGS: [&str; 7] = [
+    "password",
+    "passwd",
+    "sshpass",
+    "secret",
+    "token",
+    "apikey",
+    "accesskey",
+];
+/// Words that make the `key` after them a secret.
+const KEY_KINDS: [&str; 7] = [
+    "api", "access", "secret", "private", "auth", "license", "wandb",
+];
+
+/// Whether a variable or option of this name holds a password, token or key.
+///
+/// ```
+/// # use rankwright_diagnostic::is_secret_name;
+/// assert!(is_secret_name("ansible_ssh_pass") && is_secret_name("WANDB_API_KEY"));
+/// assert!(!is_secret_name("TOKENIZERS_PARALLELISM") && !is_secret_name("NCCL_IB_PKEY"));
+/// ```
+pub fn is_secret_name(name: &str) -> bool {
+    let is_one_of =
+        |word: &str, list: &[&str]| list.iter().any(|entry| word.eq_ignore_ascii_case(entry));
+    let ends_in_secret = |word: &str| {
+        SECRET_ENDINGS.iter().any(|ending| {
+            let tail = word
+                .len()
+                .checked_sub(ending.len())
+                .and_then(|start| word.get(start..));
+            tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending))
+        })
+    };
+    let mut previous = "";
+    name != "PWD"
+        && name.split(['_', '-', '.']).any(|word| {
+            let is_key = word.eq_ignore_ascii_case("key") && is_one_of(previous, &KEY_KINDS);
+            previous = word;
+            is_key || is_one_of(word, &SECRET_WORDS) || ends_in_secret(word)
+        })
+}
+
+/// Replaces each byte of every secret with `*`, so that spans into `text` still hold.
+///
+/// A secret is the value after a [secret name](is_secret_name) in `name=value`, `name: value`,
+/// `--name value` or a line `name value`, and the password in a URL.
+///
+/// ```
+/// # use rankwright_diagnostic::mask_secrets;
+/// assert_eq!(mask_secrets("n1 ansible_ssh_pass='a b' port=22"), "n1 ansible_ssh_pass=***** port=22");
+/// ```
+pub fn mask_secrets(text: &str) -> Cow<'_, str> {
+    let mut masked = String::new();
+    let mut from = 0;
+    while let Some(secret) = next_secret(text, from) {
+        masked.push_str(&text[masked.len()..secret.start]);
+        masked.extend(std::iter::repeat_n('*', secret.len()));
+        from = secret.end;
+    }
+    if from == 0 {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(masked + &text[from..])
+    }
+}
+
+fn next_secret(text: &str, mut from: usize) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    loop {
+        let start = from + bytes[from..].iter().position(in_name)?;
+        from = start
+            + bytes[start..]
+                .iter()
+                .take_while(|byte| in_name(byte))
+                .count();
+        let name = &text[start..from];
+        let secret = if text[from..].starts_with("://") {
+            url_password(text, from + "://".len())
+        } else if !bytes[start].is_ascii_digit() && is_secret_name(name) {
+            value_after(text, start..from)
+        } else {
+            None
+        };
+        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
+            return Some(secret);
+        }
+    }
+}
+
+fn url_password(text: &str, authority_start: usize) -> Option<Range<usize>> {
+    let authority = text[authority_start..]
+        .split(|c: char| c == '/' || c.is_whitespace())
+        .next()?;
+    let (login, _) = authority.rsplit_once('@')?;
+    let password_start = login.find(':').map_or(0, |colon| colon + 1);
+    Some(authority_start + password_start..authority_start + login.len())
+}
+
+fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    const BLANKS: [char; 2] = [' ', '\t'];
+    let lead = text[..name.start].trim_end_matches(BLANKS);
+    let lead = lead.strip_suffix("ENV").unwrap_or(lead);
+    let starts_line = lead.is_empty() || lead.ends_with('\n');
+    let after_name = text[name.end..].trim_start_matches(['"', '\'']);
+    let after_blanks = after_name.trim_start_matches(BLANKS);
+    let takes_next_word =
+        text[name.clone()].starts_with("--") || starts_line && text[name].contains('_');
+
+    let value = match after_blanks.strip_prefix(['=', ':', '＝']) {
+        Some(value) => value.trim_start_matches(BLANKS),
+        // Kubernetes writes `{name: X, value: Y}`.
+        None if after_blanks.starts_with(',') => after_blanks[1..]
+            .trim_start_matches(BLANKS)
+            .strip_prefix("value:")?
+            .trim_start_matches(BLANKS),
+        None if takes_next_word && after_blanks.len() < after_name.len() => after_blanks,
+        None => return None,
+    };
+    // A setting alone on its line needs no quotes round blanks, so all the rest may be secret.
+    let length = if starts_line {
+        value.find(['\r', '\n']).unwrap_or(value.len())
+    } else {
+        word_length(value)
+    };
+    let start = text.len() - value.len();
+    Some(start..start + length)
+}
+
+/// The length of the first shell word. An unclosed quote runs to the end of the line.
+fn word_length(text: &str) -> usize {
+    let mut closing_quote = None;
+    let mut escaped = false;
+    for (offset, c) in text.char_indices() {
+        match (c, closing_quote) {
+            ('\r' | '\n', _) => return offset,
+            _ if escaped => escaped = false,
+            ('\\', _) => escaped = true,
+            (' ' | '\t', None) => return offset,
+            ('"' | '\'', None) => closing_quote = Some(c),
+            ('“', None) => closing_quote = Some('”'),
+            ('‘', None) => closing_quote = Some('’'),
+            _ if closing_quote == Some(c) => closing_quote = None,
+            _ => {}
+        }
+    }
+    text.len()
+}

@@ -1,0 +1,48 @@
+use proptest::prelude::*;
+use rankwright_diagnostic::mask_secrets;
+
+#[test]
+fn secrets_are_masked_however_they_are_written() {
+    for text in [
+        "n1 ansible_ssh_pass=SECRET x=1",
+        "n1 ansible_become_password=\"a SECRET\" x=1",
+        "n1 ansible_ssh_pass=“a SECRET” x=1",
+        "n1 ansible_ssh_pass='unclosed SECRET",
+        "n1 ansible_ssh_pass=a\\ SECRET",
+        "ansible_password = a SECRET",
+        "ansible_ssh_pass SECRET",
+        "export HF_TOKEN=SECRET",
+        "export PGPASSWORD = SECRET",
+        "ENV WANDB_API_KEY SECRET",
+        "login --token SECRET",
+        "{\"authToken\": \"SECRET\"}",
+        "  - {name: HF_TOKEN, value: SECRET}",
+        "git clone https://user:SECRET@example.org/x",
+    ] {
+        assert!(!mask_secrets(text).contains("SECRET"), "{text}");
+    }
+}
+
+#[test]
+fn other_text_is_left_alone() {
+    for text in [
+        "NCCL_IB_PKEY=1 PWD=/x",
+        "TOKENIZERS_PARALLELISM=true",
+        "pass it with -x",
+        "https://example.org:80/a@b",
+    ] {
+        assert_eq!(mask_secrets(text), text);
+    }
+    assert_eq!(mask_secrets("a HF_TOKEN=xy b=1\nc"), "a HF_TOKEN=** b=1\nc");
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn masking_keeps_offsets_and_lines(text in "(pass|_token|--|://|[=:@ \n'\"“”\\\\a网])*") {
+        let masked = mask_secrets(&text);
+        prop_assert_eq!(masked.len(), text.len());
+        prop_assert!(masked.match_indices('\n').eq(text.match_indices('\n')));
+    }
+}
