@@ -1,8 +1,8 @@
 #![doc = include_str!("../README.md")]
 
-pub use rankwright_diagnostic as diagnostic;
 #[cfg(feature = "alloc")]
 pub use rankwright_alloc as alloc;
+pub use rankwright_diagnostic as diagnostic;
 #[cfg(feature = "env")]
 pub use rankwright_env as env;
 #[cfg(feature = "inventory")]

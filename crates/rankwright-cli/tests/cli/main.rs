@@ -1,0 +1,5 @@
+//! The command, run as a user runs it. One module a subcommand.
+#![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod manual;
+mod support;

@@ -1,0 +1,5 @@
+//! Properties of the `alloc` targets.
+
+use super::Target;
+
+pub(crate) const TARGETS: &[Target] = &[];

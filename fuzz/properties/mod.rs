@@ -1,0 +1,47 @@
+//! What must hold for any input. The fuzz targets and the replay test both call these.
+
+pub(crate) mod alloc;
+pub(crate) mod env;
+pub(crate) mod inventory;
+pub(crate) mod network;
+pub(crate) mod order;
+
+use rankwright::diagnostic::{Diagnostic, Label, Renderer, Source, Sources};
+
+/// A target's name, which is also its folder in `seeds/`, and its property.
+pub(crate) type Target = (&'static str, fn(&[u8]));
+
+pub(crate) const AREAS: &[&[Target]] = &[
+    alloc::TARGETS,
+    env::TARGETS,
+    inventory::TARGETS,
+    network::TARGETS,
+    order::TARGETS,
+];
+
+/// Every span lies in the text, on character boundaries, and the first findings render safely.
+pub(crate) fn assert_findings_fit(text: &str, diagnostics: &[Diagnostic]) {
+    for found in diagnostics {
+        let edits = found
+            .fix()
+            .into_iter()
+            .flat_map(|fix| fix.edits())
+            .map(|edit| edit.span());
+        for span in found
+            .span()
+            .into_iter()
+            .chain(found.related().iter().map(Label::span))
+            .chain(edits)
+        {
+            assert!(
+                text.get(span.range()).is_some(),
+                "{span:?} is outside the text: {found}"
+            );
+        }
+    }
+    let sources = Sources::from(Source::new("input", text));
+    let renderer = Renderer::new(&sources);
+    for found in diagnostics.iter().take(2) {
+        assert!(!renderer.text(found).contains('\x1b'), "{found}");
+    }
+}
