@@ -3,6 +3,7 @@
 mod commands;
 mod input;
 mod output;
+mod product;
 mod report;
 
 use std::process::ExitCode;

@@ -1,0 +1,110 @@
+use super::{Product, ProductError};
+
+/// A set of products, found by any of their names.
+///
+/// ```
+/// use rankwright_policy::Catalog;
+///
+/// let catalog = Catalog::builtin();
+/// assert_eq!(catalog.find("a2")?.id(), "atlas-800t-a2");
+/// assert_eq!(catalog.find("Atlas 900 A3 SuperPoD")?.device_count(), 16);
+/// # Ok::<(), rankwright_policy::ProductError>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Catalog {
+    products: Vec<Product>,
+}
+
+impl Catalog {
+    /// The Atlas products.
+    pub fn builtin() -> Self {
+        Self::parse(include_str!("../../data/products.toml")).value
+    }
+
+    /// Adds a product, in place of any that has its id.
+    pub fn insert(&mut self, product: Product) {
+        match self.products.iter_mut().find(|old| old.id == product.id) {
+            Some(old) => *old = product,
+            None => self.products.push(product),
+        }
+    }
+
+    /// Finds a product by its id, an alias or the vendor's name. Case, spaces and punctuation do not matter.
+    ///
+    /// An id comes before other names, and of two products with one name the later is found.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such product. The error lists those that there are.
+    pub fn find(&self, name: &str) -> Result<&Product, ProductError> {
+        let matches = |other: &str| letters(name).eq(letters(other));
+        let latest_first = || self.products.iter().rev();
+        latest_first()
+            .find(|product| product.id == name)
+            .or_else(|| latest_first().find(|product| names(product).any(matches)))
+            .ok_or_else(|| ProductError::Unknown {
+                name: name.to_owned(),
+                closest: self.closest(name).map(|product| product.id.clone()),
+                known: self
+                    .products
+                    .iter()
+                    .map(|product| product.id.clone())
+                    .collect(),
+            })
+    }
+
+    /// Finds the product that a value of the Kubernetes node label `accelerator-type` stands for.
+    ///
+    /// Several products share each label; the one returned has their family and layout.
+    pub fn find_by_accelerator_type(&self, label: &str) -> Option<&Product> {
+        self.products
+            .iter()
+            .rev()
+            .find(|product| product.accelerator_types().any(|own| own == label))
+    }
+
+    /// Every product, in the order they were added.
+    pub fn products(&self) -> &[Product] {
+        &self.products
+    }
+
+    fn closest(&self, name: &str) -> Option<&Product> {
+        let name: String = letters(name).take(64).collect();
+        let distance = |other| strsim::osa_distance(&name, &letters(other).collect::<String>());
+        self.products
+            .iter()
+            .filter_map(|product| Some((names(product).map(distance).min()?, product)))
+            .filter(|&(distance, _)| distance <= name.len() / 4)
+            .min_by_key(|&(distance, _)| distance)
+            .map(|(_, product)| product)
+    }
+}
+
+impl Extend<Product> for Catalog {
+    fn extend<I: IntoIterator<Item = Product>>(&mut self, products: I) {
+        products
+            .into_iter()
+            .for_each(|product| self.insert(product));
+    }
+}
+
+impl IntoIterator for Catalog {
+    type Item = Product;
+    type IntoIter = std::vec::IntoIter<Product>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.products.into_iter()
+    }
+}
+
+fn names(product: &Product) -> impl Iterator<Item = &str> {
+    [product.id(), product.name()]
+        .into_iter()
+        .chain(product.aliases())
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+}
