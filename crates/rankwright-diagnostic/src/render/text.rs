@@ -67,13 +67,13 @@ impl Renderer<'_> {
         } else {
             annotate_snippets::Renderer::plain()
         };
-        renderer.term_width(2 * WIDTH).render(&[group])
+        renderer.term_width(WIDTH).render(&[group])
     }
 
     /// Adds `file:line:column`, and below it the excerpt if there is a span.
     fn with_place<'g>(
         &self,
-        mut group: Group<'g>,
+        group: Group<'g>,
         file: FileId,
         span: Option<Span>,
         position: Position,
@@ -84,25 +84,26 @@ impl Renderer<'_> {
         };
         let line = position.line() as usize;
         let path = escape_controls(source.name()).into_owned();
-        // The snippet's own header would count columns in the excerpt, not in the line.
-        group = group.element(
-            Origin::path(path)
-                .line(line)
-                .char_column(position.column() as usize),
-        );
-        let Some(span) = span else { return group };
+        let Some(span) = span else {
+            let origin = Origin::path(path);
+            return group.element(if position == Position::new(1, 1) {
+                origin
+            } else {
+                origin.line(line).char_column(position.column() as usize)
+            });
+        };
 
         let masked = self.masked_texts[file.index()].get_or_init(|| mask_secrets(source.text()));
-        let (excerpt, marked) = excerpt(masked, source.line_at(span.start()).1, span);
+        let (excerpt, marked) = excerpt(masked, source.line_at(span.start()).1, span, position);
         let kind = if label.is_some() {
             AnnotationKind::Context
         } else {
             AnnotationKind::Primary
         };
         let label = label.map(|label| wrap(label, 0));
-        let fits_beside = label
-            .as_ref()
-            .is_none_or(|label| marked.end + label.len() < MAX_EXCERPT);
+        let fits_beside = label.as_ref().is_none_or(|label| {
+            marked.end.min(MAX_LEAD + marked.len()) + label.len() < MAX_EXCERPT
+        });
         let (beside, below) = if fits_beside {
             (label, None)
         } else {
@@ -111,6 +112,7 @@ impl Renderer<'_> {
         group
             .element(
                 Snippet::source(excerpt)
+                    .path(path)
                     .line_start(line)
                     .annotation(kind.span(marked).label(beside)),
             )
@@ -119,7 +121,12 @@ impl Renderer<'_> {
 }
 
 /// The printable part of a line round `span`, and where the span lies in it.
-fn excerpt(text: &str, line_start: usize, span: Span) -> (String, Range<usize>) {
+fn excerpt(
+    text: &str,
+    line_start: usize,
+    span: Span,
+    position: Position,
+) -> (String, Range<usize>) {
     let start = text.floor_char_boundary(span.start()).max(line_start);
     let ahead = &text[start..text.floor_char_boundary(start + MAX_EXCERPT + 1)];
     let line_end = ahead.find('\n').map_or(start + ahead.len(), |end| {
@@ -136,8 +143,10 @@ fn excerpt(text: &str, line_start: usize, span: Span) -> (String, Range<usize>) 
     let end = text.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
 
     let printable = |part: &str| part.replace('\t', " ").replace(is_unprintable, "\u{fffd}");
-    let lead =
-        if first > line_start { "..." } else { "" }.to_owned() + &printable(&text[first..start]);
+    // Blanks stand for what was cut, so that the snippet's header counts the true column.
+    let shown_lead = printable(&text[first..start]);
+    let cut = (position.column() as usize - 1).saturating_sub(shown_lead.chars().count());
+    let lead = " ".repeat(cut) + &shown_lead;
     let marked = printable(&text[start..end]);
     let tail = printable(&text[end..last]) + if last < line_end { "..." } else { "" };
     let range = lead.len()..lead.len() + marked.len();

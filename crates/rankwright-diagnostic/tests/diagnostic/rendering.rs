@@ -20,6 +20,7 @@ error[some-rule]: x is set twice
   |
 2 | b x=2
   |   ^
+  |
  ::: my file:1:3
   |
 1 | a x=1
