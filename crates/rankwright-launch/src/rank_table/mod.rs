@@ -1,0 +1,13 @@
+#![doc = include_str!("../../RANK_TABLES.md")]
+
+mod check;
+mod findings;
+mod json;
+mod read;
+mod server;
+mod table;
+mod write;
+
+pub use check::{Checker, Family};
+pub use server::{Device, Server};
+pub use table::{RankTable, RankTableError, Version};
