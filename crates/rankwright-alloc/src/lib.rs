@@ -1,1 +1,27 @@
 #![doc = include_str!("../README.md")]
+
+mod check;
+mod cluster;
+mod demand;
+mod device_set;
+mod layout;
+mod placement;
+mod refusal;
+mod request;
+mod strategy;
+#[cfg(feature = "serde")]
+mod version;
+
+pub use check::Violation;
+pub use cluster::{Cluster, ClusterError, Node, Plan};
+pub use demand::{Demand, DeviceState};
+pub use device_set::{DeviceIds, DeviceSet, DeviceSetError, MAX_DEVICES};
+pub use layout::{JobKind, Layout, LayoutError, Ranking, SizeRule, Split};
+pub use placement::{JobId, Placement, Pod};
+pub use refusal::{NearMiss, Refusal};
+pub use request::{Affinity, Request};
+pub use strategy::{Strategy, StrategyError};
+
+/// A table keyed by a caller's names, whose order never reaches a result.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;

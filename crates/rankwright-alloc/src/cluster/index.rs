@@ -1,0 +1,197 @@
+//! Nodes filed by state, so that a decision looks at classes of nodes and not at each one.
+
+use std::collections::BTreeSet;
+
+use hibitset::{BitSet, BitSetLike};
+
+use super::objective::Key;
+use super::{NodeId, Record};
+use crate::demand::Reach;
+use crate::layout::Shape;
+use crate::{Demand, DeviceState, HashMap, Layout};
+
+/// Empty classes are kept for their tables until there are this many classes.
+const CLASSES_KEPT: usize = 1024;
+
+/// The classes of a cluster. The layouts bound their number, whatever the number of nodes.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Index {
+    classes: Vec<Class>,
+    by_signature: HashMap<Signature, ClassId>,
+    /// The classes that have members, in no order.
+    live: Vec<ClassId>,
+    /// Places in `classes` that may be reused.
+    retired: Vec<ClassId>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct ClassId(u32);
+
+impl Index {
+    pub(super) fn class(&self, id: ClassId) -> &Class {
+        &self.classes[id.0 as usize]
+    }
+
+    /// The classes that have members, in no order.
+    pub(super) fn classes(&self) -> impl Iterator<Item = &Class> {
+        self.live.iter().map(|&id| self.class(id))
+    }
+
+    pub(super) fn insert(&mut self, node: NodeId, record: &Record, layout: &Layout) -> ClassId {
+        let signature = Signature::new(record, layout);
+        let id = match self.by_signature.get(&signature) {
+            Some(&id) => id,
+            None => self.open(Class::new(signature, record.state, layout)),
+        };
+        let class = &mut self.classes[id.0 as usize];
+        if class.member_count == 0 {
+            class.live_position = self.live.len();
+            self.live.push(id);
+        }
+        class.member_count += 1;
+        match record.key {
+            Key::NONE => class.plain.add(node.0),
+            key => class.keyed.insert((key, node)),
+        };
+        id
+    }
+
+    pub(super) fn remove(&mut self, node: NodeId, record: &Record) {
+        let class = &mut self.classes[record.class.0 as usize];
+        match record.key {
+            Key::NONE => class.plain.remove(node.0),
+            key => class.keyed.remove(&(key, node)),
+        };
+        class.member_count -= 1;
+        if class.member_count == 0 {
+            self.close(record.class);
+        }
+    }
+
+    fn open(&mut self, class: Class) -> ClassId {
+        let id = self
+            .retired
+            .pop()
+            .unwrap_or(ClassId(self.classes.len() as u32));
+        self.by_signature.insert(class.signature, id);
+        match self.classes.get_mut(id.0 as usize) {
+            Some(retired) => *retired = class,
+            None => self.classes.push(class),
+        }
+        id
+    }
+
+    fn close(&mut self, id: ClassId) {
+        let &Class {
+            live_position,
+            signature,
+            ..
+        } = self.class(id);
+        self.live.swap_remove(live_position);
+        if let Some(moved) = self.live.get(live_position) {
+            self.classes[moved.0 as usize].live_position = live_position;
+        }
+        if self.by_signature.len() > CLASSES_KEPT {
+            self.by_signature.remove(&signature);
+            self.retired.push(id);
+        }
+    }
+}
+
+/// Nodes that take the same pods at the same scores.
+#[derive(Debug, Clone)]
+pub(super) struct Class {
+    signature: Signature,
+    pub(super) layout: Layout,
+    /// The state of the first member ever, which stands for all.
+    pub(super) state: DeviceState,
+    /// By size and reach, [`Layout::misfit`].
+    misfits: Box<[[Option<i32>; Reach::ALL.len()]]>,
+    pub(super) member_count: usize,
+    /// The members that the strategy does not tell apart. Each operation takes constant time.
+    plain: BitSet,
+    /// The others, in the strategy's order.
+    pub(super) keyed: BTreeSet<(Key, NodeId)>,
+    live_position: usize,
+}
+
+impl Class {
+    fn new(signature: Signature, state: DeviceState, layout: &Layout) -> Self {
+        let misfit = |device_count, reach| {
+            layout.misfit(
+                state,
+                Demand {
+                    device_count,
+                    reach,
+                },
+            )
+        };
+        let sizes = 0..=if signature.is_cordoned {
+            0
+        } else {
+            layout.usable(state, Reach::Node).len()
+        };
+        Self {
+            signature,
+            layout: layout.clone(),
+            state,
+            misfits: sizes
+                .map(|size| Reach::ALL.map(|reach| misfit(size, reach)))
+                .collect(),
+            member_count: 0,
+            plain: BitSet::new(),
+            keyed: BTreeSet::new(),
+            live_position: 0,
+        }
+    }
+
+    /// How far a member is from an exact fit, or `None` if it cannot take the pod.
+    pub(super) fn misfit(&self, demand: Demand) -> Option<i32> {
+        self.misfits.get(demand.device_count)?[demand.reach as usize]
+    }
+
+    pub(super) fn is_cordoned(&self) -> bool {
+        self.signature.is_cordoned
+    }
+
+    /// The members with no key, lowest first.
+    pub(super) fn plain(&self) -> impl Iterator<Item = NodeId> {
+        (&self.plain).iter().map(NodeId)
+    }
+
+    pub(super) fn any_member(&self) -> Option<NodeId> {
+        self.plain()
+            .next()
+            .or_else(|| self.keyed.first().map(|&(_, node)| node))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Signature {
+    layout: u32,
+    is_cordoned: bool,
+    is_idle: bool,
+    unhealthy_count: u8,
+    free: Shape,
+    networked: Shape,
+}
+
+impl Signature {
+    fn new(record: &Record, layout: &Layout) -> Self {
+        let [free, networked] =
+            [Reach::Node, Reach::Network].map(|reach| layout.usable(record.state, reach));
+        let shape = layout.shape(free);
+        Self {
+            layout: record.layout,
+            is_cordoned: record.is_cordoned,
+            is_idle: record.state.vacant == layout.devices(),
+            unhealthy_count: record.state.unhealthy.len() as u8,
+            free: shape,
+            networked: if networked == free {
+                shape
+            } else {
+                layout.shape(networked)
+            },
+        }
+    }
+}

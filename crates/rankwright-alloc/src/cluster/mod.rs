@@ -1,0 +1,121 @@
+//! The ledger of nodes and jobs, and the decisions made on it.
+
+mod blocks;
+mod error;
+mod explain;
+mod index;
+mod jobs;
+mod node;
+mod nodes;
+mod objective;
+mod plan;
+mod quota;
+mod search;
+mod sites;
+#[cfg(feature = "serde")]
+mod snapshot;
+
+pub use error::ClusterError;
+use index::Index;
+pub use node::Node;
+use node::{NodeId, Record};
+pub use plan::Plan;
+use rankwright_topology::Host;
+use sites::Sites;
+
+use crate::{HashMap, IndexMap, JobId, Layout, Placement, Strategy};
+
+/// Nodes, the jobs on them, and an index that finds the best node without visiting the rest.
+///
+/// [`plan`](Self::plan) decides without changing anything, and [`commit`](Self::commit) applies
+/// the decision. A call that fails leaves the cluster as it was. With the `serde` feature a
+/// cluster is its own [snapshot](crate::reference#snapshots).
+///
+/// Ties go to the node that was added first.
+#[derive(Debug, Clone, Default)]
+pub struct Cluster {
+    strategy: Strategy,
+    layouts: IndexMap<String, Layout>,
+    nodes: IndexMap<Host, Record>,
+    jobs: HashMap<JobId, Placement>,
+    index: Index,
+    sites: Sites,
+    /// The latest start of any job so far.
+    clock: u64,
+}
+
+impl Cluster {
+    /// A cluster with no nodes, and the [`Packed`](Strategy::Packed) strategy.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A cluster of idle nodes of one layout.
+    ///
+    /// # Errors
+    ///
+    /// If a host is given twice, or there are more than 1,048,576.
+    pub fn from_hosts(
+        hosts: impl IntoIterator<Item = Host>,
+        layout: &Layout,
+    ) -> Result<Self, ClusterError> {
+        let mut cluster = Self::new();
+        hosts
+            .into_iter()
+            .try_for_each(|host| cluster.add_node(host, layout))?;
+        Ok(cluster)
+    }
+
+    /// Sets the strategy for later plans. Jobs stay where they are.
+    #[must_use]
+    pub fn with_strategy(mut self, strategy: Strategy) -> Self {
+        self.strategy = strategy;
+        for id in self.node_ids() {
+            self.update(id, |_| {});
+        }
+        self
+    }
+
+    /// The strategy that plans follow.
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
+    fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
+    fn find(&self, host: &Host) -> Option<NodeId> {
+        self.nodes.get_index_of(host).map(NodeId::new)
+    }
+
+    fn require(&self, host: &Host) -> Result<NodeId, ClusterError> {
+        self.find(host)
+            .ok_or_else(|| ClusterError::UnknownNode(host.clone()))
+    }
+
+    fn at(&self, id: NodeId) -> Node<'_> {
+        Node::new(self, id)
+    }
+
+    /// Changes a node. Every change goes through here, so that the index follows.
+    fn update(&mut self, id: NodeId, change: impl FnOnce(&mut Record)) {
+        self.unlist(id);
+        change(&mut self.nodes[id.index()]);
+        self.list(id);
+    }
+
+    fn list(&mut self, id: NodeId) {
+        let record = &mut self.nodes[id.index()];
+        let layout = &self.layouts[record.layout as usize];
+        record.key = self.strategy.key(record, layout);
+        record.class = self.index.insert(id, record, layout);
+        self.sites.count(record.site, record.class);
+    }
+
+    fn unlist(&mut self, id: NodeId) {
+        let record = &self.nodes[id.index()];
+        self.index.remove(id, record);
+        self.sites.discount(record.site, record.class);
+    }
+}

@@ -1,0 +1,123 @@
+//! One node of a cluster.
+
+use std::fmt;
+
+use rankwright_topology::Host;
+
+use super::Cluster;
+use super::index::ClassId;
+use super::objective::Key;
+use super::sites::SiteId;
+use crate::{DeviceSet, DeviceState, JobId, Layout};
+
+/// A view of one node of a [`Cluster`].
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    cluster: &'a Cluster,
+    pub(super) host: &'a Host,
+    pub(super) record: &'a Record,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(cluster: &'a Cluster, id: NodeId) -> Self {
+        let (host, record) = cluster
+            .nodes
+            .get_index(id.index())
+            .expect("node ids are dense");
+        Self {
+            cluster,
+            host,
+            record,
+        }
+    }
+
+    /// The node's name or address.
+    pub fn host(self) -> &'a Host {
+        self.host
+    }
+
+    /// How its devices are linked.
+    pub fn layout(self) -> &'a Layout {
+        &self.cluster.layouts[self.record.layout as usize]
+    }
+
+    /// The names of its groups in the fabric, from the leaf up.
+    pub fn path(self) -> &'a [String] {
+        self.cluster.sites.path(self.record.site)
+    }
+
+    /// Which devices are free and which are faulty.
+    pub fn state(self) -> DeviceState {
+        self.record.state
+    }
+
+    /// The devices that jobs hold.
+    pub fn busy(self) -> DeviceSet {
+        self.layout().devices() - self.record.state.vacant
+    }
+
+    /// Whether new jobs are kept off it.
+    pub fn is_cordoned(self) -> bool {
+        self.record.is_cordoned
+    }
+
+    /// The jobs on it, each with the devices that it holds here, lowest devices first.
+    pub fn jobs(self) -> impl Iterator<Item = (&'a JobId, DeviceSet)> {
+        let mut jobs: Vec<_> = self
+            .record
+            .tenants
+            .iter()
+            .map(|tenant| (&tenant.job, tenant.devices))
+            .collect();
+        jobs.sort_unstable_by_key(|(_, devices)| devices.iter().next());
+        jobs.into_iter()
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node")
+            .field("host", self.host)
+            .field("layout", &self.layout().name())
+            .field("state", &self.state())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A node's place in the order that breaks ties.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct NodeId(pub(super) u32);
+
+impl NodeId {
+    pub(super) const FIRST: Self = Self(0);
+
+    pub(super) fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What the cluster keeps for a node.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Record {
+    pub(super) layout: u32,
+    pub(super) site: SiteId,
+    pub(super) state: DeviceState,
+    pub(super) is_cordoned: bool,
+    pub(super) tenants: Vec<Tenant>,
+    /// Where the index has it.
+    pub(super) class: ClassId,
+    pub(super) key: Key,
+}
+
+/// One job's share of a node.
+#[derive(Debug, Clone)]
+pub(super) struct Tenant {
+    pub(super) job: JobId,
+    pub(super) devices: DeviceSet,
+    pub(super) start: u64,
+    pub(super) expected_duration: Option<u64>,
+}

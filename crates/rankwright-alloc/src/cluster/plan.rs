@@ -1,0 +1,94 @@
+//! Deciding where a job goes, without changing anything.
+
+use rankwright_topology::Host;
+use smallvec::SmallVec;
+
+use super::search::{Search, Seat};
+use super::sites::SiteId;
+use super::{Cluster, ClusterError, NodeId};
+use crate::{Demand, Placement, Pod, Refusal, Request};
+
+/// A placement that holds nothing yet. [Commit](Cluster::commit) it, or drop it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use = "a plan holds no devices until it is committed"]
+pub struct Plan {
+    placement: Placement,
+    demand: Demand,
+    /// The layout and site that each pod's node had.
+    premises: SmallVec<[(u32, SiteId); 1]>,
+}
+
+impl Plan {
+    /// Where the pods would go.
+    pub fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
+    /// The placement alone.
+    pub fn into_placement(self) -> Placement {
+        self.placement
+    }
+
+    /// The node of each pod, if all can still take what was planned.
+    pub(super) fn locate(&self, cluster: &Cluster) -> Result<SmallVec<[NodeId; 1]>, ClusterError> {
+        let locate = |(pod, &premise): (&Pod, _)| {
+            let still_holds = |&id: &NodeId| {
+                let node = cluster.at(id);
+                let usable = node.layout().usable(node.state(), self.demand.reach);
+                (node.record.layout, node.record.site) == premise
+                    && !node.is_cordoned()
+                    && pod.devices.is_subset(usable)
+            };
+            cluster
+                .find(&pod.host)
+                .filter(still_holds)
+                .ok_or_else(|| ClusterError::StalePlan(pod.host.clone()))
+        };
+        self.placement
+            .pods
+            .iter()
+            .zip(&self.premises)
+            .map(locate)
+            .collect()
+    }
+}
+
+/// # Decisions
+impl Cluster {
+    /// Finds the best place for a whole job.
+    ///
+    /// The cost grows with the job's pods and not with the cluster's nodes. Candidates add their
+    /// number to it, and an affinity the number of leaf groups.
+    ///
+    /// # Errors
+    ///
+    /// Only if no legal placement exists. The refusal says why.
+    pub fn plan(&self, request: &Request) -> Result<Plan, Refusal> {
+        let search = Search::new(self, request)?;
+        let seats = search.seats().ok_or_else(|| search.explain())?;
+        let pod = |seat: &Seat| Pod::new(self.at(seat.node).host.clone(), seat.devices);
+        let records = seats.iter().map(|seat| self.at(seat.node).record);
+        Ok(Plan {
+            placement: Placement {
+                pods: seats.iter().map(pod).collect(),
+                level: search.level_met(&seats),
+                start: request.start,
+                expected_duration: request.expected_duration,
+            },
+            demand: search.demand,
+            premises: records.map(|record| (record.layout, record.site)).collect(),
+        })
+    }
+
+    /// Every node that could take one of the request's pods now, best first. The fabric plays no
+    /// part.
+    ///
+    /// This suits a scheduler that wants scores and makes the final choice itself.
+    pub fn rank(&self, request: &Request) -> Vec<&Host> {
+        let best = Search::new(self, request).map(|search| search.best_nodes(usize::MAX));
+        best.into_iter()
+            .flatten()
+            .map(|id| self.at(id).host)
+            .collect()
+    }
+}

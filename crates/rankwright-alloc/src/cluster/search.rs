@@ -1,0 +1,201 @@
+//! One request against one cluster: which nodes can take its pods, and which are best.
+
+use smallvec::SmallVec;
+
+use super::index::Class;
+use super::objective::{Cost, Key};
+use super::{Cluster, NodeId};
+use crate::{Demand, DeviceSet, Layout, Refusal, Request};
+
+pub(super) struct Search<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) request: &'a Request,
+    pub(super) demand: Demand,
+    /// The pods of a block.
+    pub(super) block_size: usize,
+    /// Ascending. `None` if every node is a candidate.
+    pub(super) candidates: Option<Vec<NodeId>>,
+}
+
+/// A place for one pod.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Seat {
+    pub(super) node: NodeId,
+    pub(super) devices: DeviceSet,
+}
+
+pub(super) type Seats = SmallVec<[Seat; 1]>;
+type Nodes = SmallVec<[NodeId; 1]>;
+
+/// Whether nodes are taken as they are, or as idle, healthy and uncordoned.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum When {
+    Now,
+    AtBest,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(cluster: &'a Cluster, request: &'a Request) -> Result<Self, Refusal> {
+        let candidates = request.candidates.as_ref().map(|hosts| {
+            let mut ids: Vec<_> = hosts.iter().filter_map(|host| cluster.find(host)).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            ids
+        });
+        Ok(Self {
+            cluster,
+            request,
+            demand: request.demand(),
+            block_size: request.block_size()?,
+            candidates,
+        })
+    }
+
+    /// A seat for every pod, in rank order.
+    pub(super) fn seats(&self) -> Option<Seats> {
+        let pod_count = self.request.pod_count();
+        if pod_count > 1 && self.total_room(When::Now) < pod_count {
+            return None;
+        }
+        match self.request.affinity {
+            Some(affinity)
+                if affinity.required_level.is_some() || !self.cluster.sites.is_flat() =>
+            {
+                self.seats_in_blocks(affinity)
+            }
+            _ => {
+                let mut seats = Seats::new();
+                for node in self.best_nodes(pod_count) {
+                    seats.extend(self.seats_on(node).take(pod_count - seats.len()));
+                }
+                (seats.len() == pod_count).then_some(seats)
+            }
+        }
+    }
+
+    /// The seats that one node gives the job: one, or as many as fit if pods may share it.
+    pub(super) fn seats_on(&self, id: NodeId) -> impl Iterator<Item = Seat> {
+        let node = self.cluster.at(id);
+        let usable = node.layout().usable(node.state(), self.demand.reach);
+        let picks = node.layout().picks_among(usable, self.demand);
+        picks
+            .take(self.most_pods_per_node())
+            .map(move |devices| Seat { node: id, devices })
+    }
+
+    /// Up to `count` nodes that can take a pod, best first.
+    pub(super) fn best_nodes(&self, count: usize) -> Nodes {
+        if let Some(candidates) = &self.candidates {
+            return self.best_among(candidates.iter().copied(), count);
+        }
+        let offers = self.cluster.index.classes().filter_map(|class| {
+            let misfit = self.misfit(class)?;
+            let shortlist = self.cluster.strategy.shortlist(class, count, self.end());
+            Some(shortlist.map(move |(key, node)| (self.cost(key, misfit), node)))
+        });
+        cheapest(offers.flatten(), count)
+    }
+
+    /// Up to `count` of `nodes` that can take a pod, best first.
+    pub(super) fn best_among(&self, nodes: impl Iterator<Item = NodeId>, count: usize) -> Nodes {
+        let offers = nodes.filter_map(|id| {
+            let record = self.cluster.at(id).record;
+            Some((self.cost(record.key, self.misfit(self.class_of(id))?), id))
+        });
+        cheapest(offers, count)
+    }
+
+    /// The nodes that the job may use, as classes with their sizes.
+    pub(super) fn lots(&self) -> impl Iterator<Item = (&'a Class, usize)> {
+        let listed = self
+            .candidates
+            .iter()
+            .flatten()
+            .map(|&id| (self.class_of(id), 1));
+        let all = self
+            .candidates
+            .is_none()
+            .then(|| self.cluster.index.classes());
+        let all = all
+            .into_iter()
+            .flatten()
+            .map(|class| (class, class.member_count));
+        listed
+            .chain(all)
+            .filter(|(class, _)| self.request.allows(&class.layout))
+    }
+
+    /// How many pods the nodes can take, blocks aside.
+    pub(super) fn total_room(&self, when: When) -> usize {
+        self.lots()
+            .map(|(class, count)| count * self.room(class, when))
+            .sum()
+    }
+
+    /// How many pods one node of a class can take.
+    pub(super) fn room(&self, class: &Class, when: When) -> usize {
+        let layout = &class.layout;
+        let usable = match when {
+            When::Now if self.misfit(class).is_some() => {
+                layout.usable(class.state, self.demand.reach)
+            }
+            When::AtBest if self.accepts(layout) => layout.devices(),
+            _ => return 0,
+        };
+        if self.request.node_sharing {
+            layout.picks_among(usable, self.demand).count()
+        } else {
+            1
+        }
+    }
+
+    /// Whether an idle node of this layout could take a pod.
+    pub(super) fn accepts(&self, layout: &Layout) -> bool {
+        self.request.allows(layout)
+            && layout.split(self.demand).is_some()
+            && (!self.request.needs_whole_nodes()
+                || layout.device_count() == self.demand.device_count)
+    }
+
+    pub(super) fn class_of(&self, id: NodeId) -> &'a Class {
+        self.cluster.index.class(self.cluster.at(id).record.class)
+    }
+
+    pub(super) fn most_pods_per_node(&self) -> usize {
+        if self.request.node_sharing {
+            usize::MAX
+        } else {
+            1
+        }
+    }
+
+    fn misfit(&self, class: &Class) -> Option<i32> {
+        class
+            .misfit(self.demand)
+            .filter(|_| self.accepts(&class.layout))
+    }
+
+    fn end(&self) -> u64 {
+        let start = self.request.start.unwrap_or(self.cluster.next_start());
+        start
+            .saturating_add(self.request.expected_duration.unwrap_or(0))
+            .saturating_add(1)
+    }
+
+    fn cost(&self, key: Key, misfit: i32) -> Cost {
+        self.cluster.strategy.cost(key, misfit, self.end())
+    }
+}
+
+fn cheapest(offers: impl Iterator<Item = (Cost, NodeId)>, count: usize) -> Nodes {
+    if count == 1 {
+        return offers.min().map(|(_, node)| node).into_iter().collect();
+    }
+    let mut offers: Vec<_> = offers.collect();
+    if count < offers.len() {
+        offers.select_nth_unstable(count);
+        offers.truncate(count);
+    }
+    offers.sort_unstable();
+    offers.into_iter().map(|(_, node)| node).collect()
+}

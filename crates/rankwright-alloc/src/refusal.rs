@@ -1,0 +1,224 @@
+//! Why a job was not placed.
+
+use std::fmt;
+
+use rankwright_topology::Host;
+
+use crate::{DeviceSet, JobKind};
+
+/// Why a request cannot be met.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize),
+    serde(tag = "reason", rename_all = "kebab-case")
+)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The request is for no pods.
+    #[error("a job needs at least one pod")]
+    NoPods,
+
+    /// The job is not a whole number of blocks.
+    #[error("{} cannot be cut into blocks of {block_pods}", Count(*pod_count, "pod"))]
+    #[non_exhaustive]
+    UnevenBlocks {
+        /// The pods of the job.
+        pod_count: usize,
+        /// The pods of a block.
+        block_pods: usize,
+    },
+
+    /// The `sp-block` is not a whole number of pods, or the job of `sp-block`s.
+    #[error(
+        "sp-block {sp_block} must be a multiple of a pod's {} and divide the job's {}",
+        Count(*devices_per_pod, "device"),
+        pod_count.saturating_mul(*devices_per_pod)
+    )]
+    #[non_exhaustive]
+    UnevenSpBlock {
+        /// The pods of the job.
+        pod_count: usize,
+        /// The devices of a pod.
+        devices_per_pod: usize,
+        /// The devices of a block.
+        sp_block: usize,
+    },
+
+    /// No layout among the nodes takes pods of this size.
+    #[error("a pod of {} is not a legal size{}", Count(*devices_per_pod, "device"), Advice(*kind, legal))]
+    #[non_exhaustive]
+    IllegalSize {
+        /// The size asked for.
+        devices_per_pod: usize,
+        /// The kind of job, on which the legal sizes depend.
+        kind: JobKind,
+        /// The sizes that some node would take, ascending.
+        legal: Vec<usize>,
+    },
+
+    /// The job would not fit even if every node were idle, healthy and uncordoned.
+    #[error(
+        "the job can never fit: it has {}, and the {} could hold only {capacity}{} even when idle",
+        Count(*pod_count, "pod"),
+        Count(*node_count, "node"),
+        InBlocks(*level)
+    )]
+    #[non_exhaustive]
+    NeverFits {
+        /// The pods of the job.
+        pod_count: usize,
+        /// The nodes that the job may use.
+        node_count: usize,
+        /// The most of its pods that they could hold.
+        capacity: usize,
+        /// The required fabric level, if blocks are what limits the capacity.
+        level: Option<usize>,
+    },
+
+    /// Fewer devices are free than the job needs.
+    #[error("too few devices are free: the job needs {needed} and can use only {free}")]
+    #[non_exhaustive]
+    TooFewFree {
+        /// The devices of the job.
+        needed: usize,
+        /// The free devices that it could use.
+        free: usize,
+    },
+
+    /// Enough devices are free, but not where the job needs them.
+    #[error(
+        "enough devices are free ({free}) but in the wrong shape, with room for {room} of {}{}",
+        Count(*pod_count, "pod"),
+        nearest.as_ref().map(|miss| format!("; {miss}")).unwrap_or_default()
+    )]
+    #[non_exhaustive]
+    WrongShape {
+        /// The pods of the job.
+        pod_count: usize,
+        /// How many of them could be placed.
+        room: usize,
+        /// The free devices that the job could use.
+        free: usize,
+        /// What comes closest to taking more. `None` if every open node already takes a pod.
+        nearest: Option<NearMiss>,
+    },
+}
+
+impl Refusal {
+    /// Whether waiting may help: the job would fit if others ended or nodes recovered.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self, Self::TooFewFree { .. } | Self::WrongShape { .. })
+    }
+}
+
+/// The place that came closest to taking a refused job.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
+#[non_exhaustive]
+pub enum NearMiss {
+    /// A node that cannot take a pod.
+    #[non_exhaustive]
+    Node {
+        /// The node.
+        host: Host,
+        /// Its free devices that the job could use.
+        free: DeviceSet,
+        /// How many more of the right devices would have to be free.
+        lacking: usize,
+    },
+    /// A group of the fabric that cannot take one more block.
+    #[non_exhaustive]
+    Group {
+        /// The group's name.
+        name: String,
+        /// The group's level.
+        level: usize,
+        /// How many more pods it would need room for.
+        lacking: usize,
+    },
+}
+
+impl fmt::Display for NearMiss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Node {
+                host,
+                free: DeviceSet::EMPTY,
+                lacking,
+            } => {
+                write!(
+                    f,
+                    "nearest is {host}, which has none free and lacks {lacking}"
+                )
+            }
+            Self::Node {
+                host,
+                free,
+                lacking,
+            } => {
+                write!(
+                    f,
+                    "nearest is {host}, which has [{free}] free and lacks {lacking} more in the right place"
+                )
+            }
+            Self::Group {
+                name,
+                level,
+                lacking,
+            } => write!(
+                f,
+                "nearest is group `{}` of level {level}, which is {} short of a block",
+                name.escape_debug(),
+                Count(*lacking, "pod")
+            ),
+        }
+    }
+}
+
+/// A number with its noun.
+pub(crate) struct Count(pub(crate) usize, pub(crate) &'static str);
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} {}{}",
+            self.0,
+            self.1,
+            if self.0 == 1 { "" } else { "s" }
+        )
+    }
+}
+
+struct InBlocks(Option<usize>);
+
+impl fmt::Display for InBlocks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.map_or(Ok(()), |level| {
+            write!(f, " in whole blocks within groups of fabric level {level}")
+        })
+    }
+}
+
+struct Advice<'a>(JobKind, &'a [usize]);
+
+impl fmt::Display for Advice<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == JobKind::Distributed {
+            f.write_str(" for this distributed job")?;
+        }
+        let mut sizes = Vec::new();
+        for run in self.1.chunk_by(|size, next| size + 1 == *next) {
+            match run {
+                [first, _, .., last] => sizes.push(format!("{first} to {last}")),
+                _ => sizes.extend(run.iter().map(usize::to_string)),
+            }
+        }
+        match sizes.as_slice() {
+            [] => f.write_str(", and no size is"),
+            [only] => write!(f, "; use {only}"),
+            [rest @ .., last] => write!(f, "; use {} or {last}", rest.join(", ")),
+        }
+    }
+}

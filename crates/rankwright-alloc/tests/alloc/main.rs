@@ -1,0 +1,46 @@
+//! Tests of the allocator through its public interface.
+#![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
+
+mod parity;
+
+use rankwright_alloc::{Cluster, DeviceSet, Layout, Placement, Pod, Refusal, Request};
+use rankwright_topology::Host;
+
+fn layout(name: &str) -> Layout {
+    Layout::builtin(name).unwrap()
+}
+
+fn host(number: usize) -> Host {
+    format!("n{number}").parse().unwrap()
+}
+
+/// Idle nodes `n0`, `n1` and so on.
+fn cluster(layout_name: &str, node_count: usize) -> Cluster {
+    Cluster::from_hosts((0..node_count).map(host), &layout(layout_name)).unwrap()
+}
+
+/// Idle nodes in leaf groups `g0`, `g1` and so on, of the given sizes.
+fn grouped(layout_name: &str, sizes: &[usize]) -> Cluster {
+    let mut cluster = cluster(layout_name, sizes.iter().sum());
+    let groups = sizes
+        .iter()
+        .enumerate()
+        .flat_map(|(group, &size)| std::iter::repeat_n(group, size));
+    for (number, group) in groups.enumerate() {
+        cluster
+            .set_path(&host(number), [format!("g{group}")])
+            .unwrap();
+    }
+    cluster
+}
+
+fn on(node: usize, devices: DeviceSet) -> Placement {
+    Placement::new([Pod::new(host(node), devices)])
+}
+
+/// The plan for a request, which must pass the checker.
+fn planned(cluster: &Cluster, request: &Request) -> Result<Placement, Refusal> {
+    let placement = cluster.plan(request)?.into_placement();
+    assert_eq!(cluster.check(request, &placement), [], "{request:?}");
+    Ok(placement)
+}
