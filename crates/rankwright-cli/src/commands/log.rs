@@ -1,0 +1,68 @@
+//! `rankwright log`.
+
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rankwright::diagnostic::{Source, Sources};
+use rankwright::log::{Network, Scanner, Transport};
+
+use crate::report::{CheckFormat, ReportArgs};
+use crate::{Outcome, input, output};
+
+/// Say which network a job used, from its Intel MPI, NCCL or HCCL log
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Run the job with NCCL_DEBUG=INFO or I_MPI_DEBUG=10. HCCL logs to ~/ascend/log/run/plog.
+
+Examples:
+  rankwright log slurm-4711.out
+  rankwright log node-*.log --format json
+  kubectl logs trainer-0 | rankwright log -")]
+pub(crate) struct Log {
+    /// The logs of one job, of any size
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+#[derive(serde::Serialize)]
+struct Answer<'a> {
+    provider: Option<&'a str>,
+    transport: Transport,
+    nics: &'a [String],
+    networks: &'a [Network],
+}
+
+impl Log {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        let mut scanner = Scanner::new();
+        let mut sources = Sources::new();
+        for path in &self.files {
+            scan(path, &mut scanner)?;
+            sources.add(Source::new(input::name(path), ""));
+        }
+        let report = scanner.finish();
+        if self.report.format == CheckFormat::Text {
+            let gap = if report.diagnostics().is_empty() { "" } else { "\n" };
+            output::print(format_args!("{report}{gap}"))?;
+        }
+        let answer = Answer {
+            provider: report.provider(),
+            transport: report.transport(),
+            nics: report.nics(),
+            networks: report.networks(),
+        };
+        self.report.finish_with(&sources, report.diagnostics(), &answer)
+    }
+}
+
+fn scan(path: &Path, scanner: &mut Scanner) -> Result<()> {
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input::open(path)?);
+    io::copy(&mut BufReader::with_capacity(128 << 10, text), scanner)
+        .with_context(|| format!("cannot read {}", input::name(path)))?;
+    scanner.next_file();
+    Ok(())
+}

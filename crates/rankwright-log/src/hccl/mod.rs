@@ -1,0 +1,154 @@
+//! HCCL's lines in CANN's run log, and the `EI` codes that reach a program's own output.
+
+mod error_code;
+
+pub use error_code::ErrorCode;
+
+use crate::findings::Findings;
+use crate::names::{CAPACITY, Map, Name, Names, bounded_entry, distinct};
+use crate::stream::Message;
+use crate::text::{after, leading_name, leading_number};
+use crate::{Library, Location, Network, Rank, Transport, rules};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Hccl {
+    names: Names,
+    first_message: Option<Location>,
+    bootstrap_interfaces: Names,
+    /// By server and device: process ids repeat from one container to the next.
+    devices: Map<(Name, u32), Device>,
+    has_rdma_link: bool,
+    failed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Device {
+    rank: Option<u32>,
+    address: Option<Name>,
+    super_pod: Option<Name>,
+}
+
+impl Hccl {
+    pub(crate) fn read(&mut self, message: &Message<'_>, findings: &mut Findings) {
+        // The prefix goes on `pid,program):`.
+        if !message.bytes.first().is_some_and(u8::is_ascii_digit) {
+            return;
+        }
+        self.first_message.get_or_insert_with(|| message.location());
+        let text = message.text();
+        if text.contains("deviceIp[") {
+            self.read_device(&text);
+        } else if text.contains("isUsedRdma[1]") {
+            self.has_rdma_link = true;
+        } else if text.contains("find nic[") {
+            let interface = field(&text, "find nic[").and_then(|address| after(address, "%"));
+            interface.and_then(|interface| self.bootstrap_interfaces.intern(interface));
+        } else if text.contains("HCCL_BUFFSIZE set by ")
+            && let Some(size) = field(&text, " to [")
+        {
+            findings.compare_setting(&rules::BUFFER_SIZES_DIFFER, "HCCL_BUFFSIZE", size, message);
+        }
+    }
+
+    /// Reads `SetupAgent` and `LocalRank Key Info`, which name the same things differently.
+    fn read_device(&mut self, text: &str) -> Option<()> {
+        let either = |one, other| field(text, one).or_else(|| field(text, other));
+        let server = field(text, " server[")?.split('%').next()?;
+        let id = either("phydevId[", "devicePhyId[").and_then(leading_number)?;
+        let address = field(text, "deviceIp[")?.split('%').next()?;
+        let device = bounded_entry(&mut self.devices, (self.names.intern(server)?, id))?;
+        // The first communicator is the whole job; later ones renumber their members.
+        device.rank = device
+            .rank
+            .or_else(|| either(" rank[", "userRank[").and_then(leading_number));
+        if !matches!(address, "" | "0.0.0.0" | "::") {
+            device.address = self.names.intern(address);
+        }
+        if let Some(super_pod) = field(text, "superPodId[") {
+            device.super_pod = self.names.intern(super_pod);
+        }
+        Some(())
+    }
+
+    /// Reads `EI0006: ...` and `Some_Name(EI0006)`, but not a code inside a longer word.
+    pub(crate) fn read_error_code(&mut self, message: &Message<'_>, findings: &mut Findings) {
+        let &[
+            tens @ b'0'..=b'9',
+            units @ b'0'..=b'9',
+            b':' | b')' | b']' | b'"',
+            ..,
+        ] = message.bytes
+        else {
+            return;
+        };
+        if message.before.last().is_some_and(u8::is_ascii_alphanumeric) {
+            return;
+        }
+        let location = message.location();
+        self.first_message.get_or_insert(location);
+        self.failed = true;
+        let code = format!("EI00{}{}", char::from(tens), char::from(units));
+        let (mut text, help) = match ErrorCode::builtin(&code) {
+            Some(known) => (
+                format!("HCCL error {code}: {}", known.meaning()),
+                known.advice(),
+            ),
+            None => (
+                format!("HCCL error {code}"),
+                "see the error code reference of your CANN release",
+            ),
+        };
+        if code == "EI0001"
+            && let Some(rest) = after(&message.text(), "nvironment variable ")
+        {
+            text = format!("{text} ({})", leading_name(rest.trim_start_matches('[')));
+        }
+        findings.add(&rules::HCCL_ERROR, location, &text, help);
+    }
+
+    pub(crate) fn conclude(&self, findings: &mut Findings) -> Option<Network> {
+        let start = self.first_message?;
+        let provider = self.used_roce().then(|| "RoCE".to_owned());
+        let ranks = self.devices.iter().map(|(&(server, _), device)| Rank {
+            number: device.rank,
+            host: self.names.owned(Some(server)),
+            provider: provider.clone(),
+            nics: Vec::from_iter(self.names.owned(device.address)),
+        });
+        let mut network = Network::new(Library::Hccl, ranks.collect());
+        network.bootstrap_interfaces = distinct(self.bootstrap_interfaces.iter());
+        network.failed = self.failed;
+        if self.devices.len() >= CAPACITY {
+            findings.add_too_many_ranks(start);
+        }
+        if provider.is_some() {
+            network.transport = Transport::Rdma;
+            network.nics_confirmed = !network.nics.is_empty();
+            network.provider = provider;
+        } else if !self.failed {
+            findings.add(
+                &rules::CANNOT_TELL,
+                start,
+                "the log shows no HCCL link that leaves one server or super pod",
+                "give the files in ~/ascend/log/run/plog of every server, or run the job with \
+                 ASCEND_SLOG_PRINT_TO_STDOUT=1",
+            );
+        }
+        Some(network)
+    }
+
+    /// Devices reach each other by RoCE unless they share a server or a super pod.
+    fn used_roce(&self) -> bool {
+        let mut domains = self
+            .devices
+            .iter()
+            .map(|(&(server, _), device)| device.super_pod.ok_or(server));
+        let first = domains.next();
+        self.has_rdma_link || domains.any(|domain| Some(domain) != first)
+    }
+}
+
+/// The value of `label[value]`, where `label` includes the opening bracket.
+fn field<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+    after(text, label)?.split_once(']').map(|(value, _)| value)
+}

@@ -1,0 +1,180 @@
+//! What Intel MPI's messages add up to.
+
+use super::{Abort, IntelMpi};
+use crate::findings::{Choice, Findings};
+use crate::names::distinct;
+use crate::{Library, Location, Network, Rank, Transport, libfabric, rules};
+
+/// The first release that prints which NIC each rank uses.
+const FIRST_WITH_NIC_TABLE: [u32; 2] = [2021, 12];
+
+impl IntelMpi {
+    pub(crate) fn conclude(&self, findings: &mut Findings) -> Option<Network> {
+        let start = self.first_message?;
+        let mut network = self.network(findings);
+        if self.is_full() {
+            findings.add_too_many_ranks(start);
+        }
+        let chosen_at = self.providers.values().flatten().next().copied();
+        if let Some((abort, location)) = &self.abort {
+            let (message, help) = abort.explain(network.provider());
+            findings.add(&rules::LIBRARY_FAILED, *location, &message, help);
+        } else if let Some(location) = chosen_at {
+            self.remark_on_provider(&network, location, findings);
+        } else if self.started {
+            network.transport = Transport::WithinNode;
+            findings.add(
+                &rules::SINGLE_NODE,
+                start,
+                "Intel MPI used shared memory only and never loaded libfabric",
+                "to try the network, run on two nodes or set I_MPI_FABRICS=ofi",
+            );
+        } else {
+            findings.add(
+                &rules::CANNOT_TELL,
+                start,
+                "Intel MPI did not print its provider",
+                "run the job with I_MPI_DEBUG=10",
+            );
+        }
+        Some(network)
+    }
+
+    fn network(&self, findings: &mut Findings) -> Network {
+        let names = &self.names;
+        let ranks = self.ranks.iter().map(|(&(number, host), pinning)| Rank {
+            number: Some(number),
+            host: names.owned(host),
+            provider: names.owned(pinning.provider),
+            nics: pinning
+                .nics
+                .iter()
+                .map(|&nic| names[nic].to_owned())
+                .collect(),
+        });
+        let mut network = Network::new(Library::IntelMpi, ranks.collect());
+        let choices = self
+            .providers
+            .iter()
+            .filter_map(|(&(provider, host), &location)| {
+                let host = host.map(|host| &names[host]);
+                Some(Choice {
+                    provider: &names[provider],
+                    host,
+                    location: location?,
+                })
+            });
+        let provider = findings.agreed_provider(choices);
+        let hosts_in_prefixes = self
+            .providers
+            .keys()
+            .filter_map(|&(_, host)| Some(&names[host?]));
+        network.hosts = distinct(
+            network
+                .hosts
+                .iter()
+                .map(String::as_str)
+                .chain(hosts_in_prefixes),
+        );
+        network.version = names.owned(self.version);
+        network.provider = provider.map(str::to_owned);
+        network.transport = provider.map_or(Transport::Unknown, libfabric::transport);
+        network.hosts_disagree = provider.is_none() && !self.providers.is_empty();
+        network.nics_confirmed = !network.nics.is_empty();
+        network.failed = self.abort.is_some();
+        network
+    }
+
+    fn remark_on_provider(&self, network: &Network, location: Location, findings: &mut Findings) {
+        let Some(provider) = network.provider() else {
+            return;
+        };
+        if network.transport == Transport::Tcp && network.hosts.len() > 1 {
+            let (rule, cause) = match self.requested_provider {
+                Some(_) => (&rules::SOCKETS_CHOSEN, "as I_MPI_OFI_PROVIDER asks"),
+                None => (
+                    &rules::SOCKET_FALLBACK,
+                    "a silent fall-back unless FI_PROVIDER asks for it",
+                ),
+            };
+            findings.add(
+                rule,
+                location,
+                &format!("Intel MPI joined the nodes with the {provider} provider: TCP, {cause}"),
+                "for RDMA, name the adapter's provider (verbs, mlx, psm2, opx or efa) in \
+                 I_MPI_OFI_PROVIDER; the job then stops if it is missing, and `fi_info -l` lists them",
+            );
+        }
+        if libfabric::core_provider(provider) == "psm2" {
+            findings.add(
+                &rules::PSM2_BYPASSES_IP,
+                location,
+                "the job was on Omni-Path through psm2, which is not opx (Omni-Path Express) and \
+                 does not pass through ib0, so ifstat shows no load",
+                "watch the adapter's own port counters. SLURM_NETWORK and `srun --network` choose \
+                 nothing; to force ib0, which is slower, set FI_PROVIDER=tcp FI_TCP_IFACE=ib0 and \
+                 unset I_MPI_OFI_PROVIDER",
+            );
+        }
+        if network.nics.is_empty() {
+            let (message, help) = match network.version().filter(|version| lacks_nic_table(version))
+            {
+                Some(version) => (
+                    format!("Intel MPI {version} prints no NIC table at any debug level"),
+                    "upgrade to 2021.12 or later, and run the job with I_MPI_DEBUG=10",
+                ),
+                None => (
+                    "the log has no NIC table".to_owned(),
+                    "run the job with I_MPI_DEBUG=10, on Intel MPI 2021.12 or later",
+                ),
+            };
+            findings.add(&rules::CANNOT_TELL, location, &message, help);
+        }
+    }
+}
+
+fn lacks_nic_table(version: &str) -> bool {
+    version
+        .split('.')
+        .map_while(|part| part.parse::<u32>().ok())
+        .lt(FIRST_WITH_NIC_TABLE)
+}
+
+impl Abort {
+    fn explain(&self, provider: Option<&str>) -> (String, &'static str) {
+        match (self, provider) {
+            (
+                Self::ProviderConflict {
+                    intel_mpi,
+                    libfabric,
+                },
+                _,
+            ) => (
+                format!(
+                    "MPI_Init failed: I_MPI_OFI_PROVIDER is {intel_mpi} but FI_PROVIDER is {libfabric}"
+                ),
+                "unset one of the two",
+            ),
+            (Self::BadVariable(name), _) => (
+                format!("MPI_Init failed: the value of {name} cannot be read"),
+                "correct the value; `impi_info -a` lists each variable's type",
+            ),
+            (Self::NoEndpoint, _) => (
+                "MPI_Init failed: the provider could not open its endpoint".to_owned(),
+                "check that the interface named in FI_TCP_IFACE, FI_VERBS_IFACE or the like \
+                 exists and is up on every node",
+            ),
+            (Self::NoProvider, _) => (
+                "MPI_Init failed: libfabric has no provider that matches the request".to_owned(),
+                "check that I_MPI_OFI_PROVIDER and FI_PROVIDER do not differ, that `fi_info -l` \
+                 lists the provider, and that the node has its hardware",
+            ),
+            (Self::Unexplained, provider) => (
+                provider.map_or("MPI_Init failed".to_owned(), |provider| {
+                    format!("MPI_Init failed after choosing the {provider} provider")
+                }),
+                "the last line of the error stack has the cause; FI_LOG_LEVEL=debug says more",
+            ),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The shapes of NCCL's messages.
+
+use crate::text::{after, leading_name, leading_number, leading_version};
+
+/// A message that bears on the network.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Event<'a> {
+    /// `Bootstrap: Using eth0:10.0.0.1<0>`
+    Bootstrap(&'a str),
+    /// `NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB`; see [`adapters`].
+    Adapters { sockets: bool, list: &'a str },
+    /// `NET/IB : GPU Direct RDMA Enabled for HCA 0 'mlx5_0'`
+    Adapter {
+        sockets: bool,
+        index: u32,
+        name: &'a str,
+    },
+    /// `NET/IB : No device found.`
+    NoVerbsAdapter,
+    /// `NET/OFI Selected provider is efa`
+    LibfabricProvider(&'a str),
+    /// `Using network IB`
+    Network(&'a str),
+    /// `comm 0x5f rank 3 nRanks 16 nNodes 2`
+    Communicator {
+        rank: u32,
+        rank_count: u32,
+        node_count: Option<u32>,
+    },
+    /// `Channel 00/0 : 1[0] -> 2[0] [send] via NET/IB/1/GDRDMA`
+    NetChannel {
+        rank: Option<u32>,
+        network: &'a str,
+        adapter: u32,
+    },
+    /// `Channel 00/0 : 0[0] -> 1[1] via P2P/IPC`
+    LocalChannel,
+    /// `NCCL_IB_DISABLE set by environment to 1.`
+    Setting { name: &'a str, value: &'a str },
+}
+
+/// A cheap test that spares the bulk of a log, a line for each collective, from being decoded.
+pub(super) fn may_be_event(bytes: &[u8]) -> bool {
+    matches!(
+        bytes.first_chunk(),
+        Some(
+            b"Chan"
+                | b"Ring"
+                | b"NET/"
+                | b"Boot"
+                | b"Usin"
+                | b"Assi"
+                | b"comm"
+                | b"nccl"
+                | b"[Ran"
+                | b"NCCL"
+        )
+    )
+}
+
+impl<'a> Event<'a> {
+    pub(super) fn parse(text: &'a str) -> Option<Self> {
+        if text.starts_with("Channel ") || text.starts_with("Ring ") {
+            channel(text)
+        } else if let Some(rest) = text.strip_prefix("NET/") {
+            network_plugin(rest)
+        } else if let Some(rest) = text.strip_prefix("Bootstrap") {
+            let list = rest.trim_start().strip_prefix(": Using ")?;
+            Some(Self::Bootstrap(leading_name(
+                list.trim_start_matches("[0]"),
+            )))
+        } else if let Some(name) = ["Using network ", "Using internal Network "]
+            .into_iter()
+            .find_map(|label| text.strip_prefix(label))
+        {
+            Some(Self::Network(network_name(name)))
+        } else if let Some(rest) = text.strip_prefix("Assigned NET plugin ") {
+            Some(Self::Network(rest.split_once(" to comm")?.0))
+        } else if text.starts_with("NCCL_") {
+            let (name, rest) = text.split_once(" set ")?;
+            let value = rest
+                .trim_start_matches("by environment ")
+                .strip_prefix("to ")?;
+            let value = value.split_ascii_whitespace().next()?.trim_end_matches('.');
+            Some(Self::Setting { name, value })
+        } else {
+            let (rank, rest) = after(text, " rank ")?.split_once(' ')?;
+            let rank_count = rest
+                .strip_prefix("nranks ")
+                .or(rest.strip_prefix("nRanks "))?;
+            Some(Self::Communicator {
+                rank: rank.parse().ok()?,
+                rank_count: leading_number(rank_count)?,
+                node_count: after(rest, " nNodes ").and_then(leading_number),
+            })
+        }
+    }
+}
+
+/// A name may hold blanks, but other output may follow it on the line: so a first word that is
+/// known to stand alone ends it.
+fn network_name(text: &str) -> &str {
+    let first_word = leading_name(text);
+    let stands_alone =
+        ["IB", "Socket", "Libfabric"].contains(&first_word) || first_word.starts_with("IBext");
+    match text.get(.."AWS Libfabric".len()) {
+        Some(name @ "AWS Libfabric") => name,
+        _ if stands_alone => first_word,
+        _ => text.trim_end(),
+    }
+}
+
+fn channel(text: &str) -> Option<Event<'_>> {
+    // Channels are most of a large job's start-up, so this looks for single bytes, which is fast.
+    let (ends, path) = memchr::memchr_iter(b'v', text.as_bytes())
+        .find_map(|at| Some((&text[..at], text[at..].strip_prefix("via ")?)))?;
+    let Some(path) = path.strip_prefix("NET/") else {
+        return Some(Event::LocalChannel);
+    };
+    let (network, adapter) = path.split_once('/')?;
+    let own_end = if ends.ends_with("[receive] ") {
+        '>'
+    } else {
+        ':'
+    };
+    let rank = ends
+        .split_once(own_end)
+        .and_then(|(_, end)| leading_number(end.trim_start()));
+    Some(Event::NetChannel {
+        rank,
+        network,
+        adapter: leading_number(adapter)?,
+    })
+}
+
+fn network_plugin(text: &str) -> Option<Event<'_>> {
+    if let Some(rest) = text.strip_prefix("OFI Selected ") {
+        return Some(Event::LibfabricProvider(leading_name(after(
+            rest,
+            "rovider is ",
+        )?)));
+    }
+    let (plugin, rest) = text.split_once(": ")?;
+    let sockets = plugin.trim_end() == "Socket";
+    if let Some(list) = rest.strip_prefix("Using ") {
+        list.starts_with('[')
+            .then_some(Event::Adapters { sockets, list })
+    } else if rest.starts_with("No device found") {
+        Some(Event::NoVerbsAdapter)
+    } else if let Some(rest) = rest.strip_prefix("Made virtual device [") {
+        let name = after(rest, "name=")?.split(' ').next()?;
+        Some(Event::Adapter {
+            sockets,
+            index: leading_number(rest)?,
+            name,
+        })
+    } else {
+        let (index, name) =
+            after(rest.strip_prefix("GPU Direct RDMA ")?, "for HCA ")?.split_once(" '")?;
+        Some(Event::Adapter {
+            sockets,
+            index: index.parse().ok()?,
+            name: name.split_once('\'')?.0,
+        })
+    }
+}
+
+/// The index and name of each adapter in a list. Merged ones, `[0]={[0] a:1/RoCE, [1] b:1/RoCE}`,
+/// are named `a+b`, as NCCL names them elsewhere.
+pub(super) fn adapters(mut list: &str) -> impl Iterator<Item = (u32, String)> {
+    std::iter::from_fn(move || {
+        let (index, rest) = list.trim_start().strip_prefix('[')?.split_once(']')?;
+        let name = if let Some(merged) = rest.strip_prefix("={") {
+            let (members, rest) = merged.split_once('}')?;
+            list = rest;
+            members
+                .split("] ")
+                .skip(1)
+                .map(leading_name)
+                .collect::<Vec<_>>()
+                .join("+")
+        } else {
+            list = after(rest, " ").unwrap_or_default();
+            leading_name(rest).to_owned()
+        };
+        (!name.is_empty()).then_some((index.parse().ok()?, name))
+    })
+}
+
+/// The version after `NCCL version `, where that text is not part of a sentence.
+pub(super) fn version(text: &str) -> Option<&str> {
+    Some(leading_version(text)).filter(|version| version.contains('.'))
+}
+
+/// NCCL's own prefix, `host:pid:tid [device] `.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Prefix<'a> {
+    pub(super) host: &'a str,
+    pub(super) pid: u32,
+    pub(super) device: u32,
+    /// The length of what follows the host.
+    pub(super) tail_len: usize,
+}
+
+impl<'a> Prefix<'a> {
+    /// Reads backwards from the end of `bytes`, which passes over any launcher's prefix.
+    pub(super) fn ending(bytes: &'a [u8]) -> Option<Self> {
+        let (rest, device) = trailing_number(bytes.strip_suffix(b"] ")?)?;
+        let (rest, last_id) = trailing_number(rest.strip_suffix(b" [")?)?;
+        let rest = rest.strip_suffix(b":")?;
+        let (rest, pid) = trailing_number(rest)
+            .and_then(|(rest, pid)| Some((rest.strip_suffix(b":")?, pid)))
+            .unwrap_or((rest, last_id));
+        let (ahead, mut host) = split_trailing(rest, |byte| {
+            byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+        });
+        if ahead.ends_with(b"\x1b[") {
+            host = host.strip_prefix(b"0m").unwrap_or(host);
+        }
+        let tail_len = bytes.len() - rest.len();
+        Some(Self {
+            host: str::from_utf8(host).ok()?,
+            pid,
+            device,
+            tail_len,
+        })
+    }
+}
+
+fn trailing_number(bytes: &[u8]) -> Option<(&[u8], u32)> {
+    let (rest, digits) = split_trailing(bytes, |byte| byte.is_ascii_digit());
+    Some((rest, str::from_utf8(digits).ok()?.parse().ok()?))
+}
+
+fn split_trailing(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    bytes.split_at(
+        bytes
+            .iter()
+            .rposition(|&byte| !belongs(byte))
+            .map_or(0, |last| last + 1),
+    )
+}

@@ -1,0 +1,206 @@
+//! Cuts a stream of bytes into the messages that the libraries print.
+//!
+//! Line breaks cannot be trusted: ranks share lines, and pasted logs have none. So a message
+//! starts at a fixed text, its marker, and runs to the end of the line or the next marker.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+
+use crate::Location;
+
+/// A window over one file that holds a bounded number of bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct Stream {
+    markers: AhoCorasick,
+    window: Vec<u8>,
+    /// Every marker that starts before this offset has been handed out.
+    scanned: usize,
+    cursor: Cell<Cursor>,
+    line_is_shared: bool,
+}
+
+/// The bytes gathered before a scan; small enough to stay in the processor's cache.
+const BLOCK: usize = 128 * 1024;
+const LONGEST_PREFIX: usize = 320;
+const LONGEST_MESSAGE: usize = 2048;
+/// Room for a whole message and the markers at both of its ends.
+const LOOKAHEAD: usize = LONGEST_MESSAGE + 128;
+
+/// What a marker announces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Marker {
+    NcclInfo,
+    NcclWarning,
+    NcclVersion,
+    Hccl,
+    HcclCode,
+    MpiStartup,
+    MpiAbort,
+    MpiNoProvider,
+    MpiNoEndpoint,
+    MpiBadVariable,
+}
+
+const MARKERS: [(&str, Marker); 13] = [
+    ("NCCL INFO ", Marker::NcclInfo),
+    ("NCCL WARN ", Marker::NcclWarning),
+    ("NCCL ATTN ", Marker::NcclWarning),
+    ("NCCL version ", Marker::NcclVersion),
+    ("HCCL(", Marker::Hccl),
+    ("EI00", Marker::HcclCode),
+    ("MPI startup(): ", Marker::MpiStartup),
+    ("Fatal error in ", Marker::MpiAbort),
+    ("OFI fi_getinfo() failed", Marker::MpiNoProvider),
+    ("OFI addrinfo() failed", Marker::MpiNoProvider),
+    ("OFI EP enable failed", Marker::MpiNoEndpoint),
+    ("OFI endpoint open failed", Marker::MpiNoEndpoint),
+    (
+        "Unable to parse environment variable (",
+        Marker::MpiBadVariable,
+    ),
+];
+
+impl Stream {
+    pub(crate) fn new() -> Self {
+        let markers = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(MARKERS.map(|(text, _)| text))
+            .expect("a few short patterns are within the automaton's limits");
+        Self {
+            markers,
+            window: Vec::new(),
+            scanned: 0,
+            cursor: Cell::new(Cursor::start_of(0)),
+            line_is_shared: false,
+        }
+    }
+
+    pub(crate) fn push(&mut self, bytes: &[u8], mut read: impl FnMut(&Message<'_>)) {
+        for piece in bytes.chunks(BLOCK) {
+            self.window.extend_from_slice(piece);
+            if self.window.len() >= BLOCK {
+                self.scan(self.window.len() - LOOKAHEAD, &mut read);
+                self.slide();
+            }
+        }
+    }
+
+    /// Hands out what is left, and starts on the next file.
+    pub(crate) fn end_file(&mut self, mut read: impl FnMut(&Message<'_>)) {
+        self.scan(self.window.len(), &mut read);
+        self.window.clear();
+        self.scanned = 0;
+        self.line_is_shared = false;
+        self.cursor
+            .set(Cursor::start_of(self.cursor.get().location.file + 1));
+    }
+
+    /// Hands out the messages whose markers start before `limit`.
+    fn scan(&mut self, limit: usize, read: &mut impl FnMut(&Message<'_>)) {
+        let window = self.window.as_slice();
+        if self.scanned == 0 && window.starts_with("\u{feff}".as_bytes()) {
+            self.cursor.get_mut().offset = '\u{feff}'.len_utf8();
+        }
+        let unscanned = Input::new(window).range(self.scanned..);
+        let mut markers = self.markers.find_iter(unscanned).peekable();
+        while let Some(found) = markers.next_if(|found| found.start() < limit) {
+            let furthest = window.len().min(found.end() + LONGEST_MESSAGE);
+            let next = markers
+                .peek()
+                .map(|next| next.start())
+                .filter(|&next| next <= furthest);
+            let rest = &window[found.end()..next.unwrap_or(furthest)];
+            // A backslash starts the escaped line break of a log wrapped in JSON.
+            let line_end = memchr::memchr3(b'\n', b'\r', b'\\', rest);
+            let runs_into_next = line_end.is_none() && next.is_some();
+            read(&Message {
+                marker: MARKERS[found.pattern()].1,
+                before: &window[found.start().saturating_sub(LONGEST_PREFIX)..found.start()],
+                bytes: &rest[..line_end.unwrap_or(rest.len())],
+                follows_another: self.line_is_shared,
+                runs_into_next,
+                window_so_far: &window[..found.start()],
+                cursor: &self.cursor,
+            });
+            self.line_is_shared = runs_into_next;
+            self.scanned = found.end();
+        }
+        self.scanned = self.scanned.max(limit);
+    }
+
+    /// Drops the bytes that no later message can need.
+    fn slide(&mut self) {
+        let dropped = self.scanned.saturating_sub(LONGEST_PREFIX);
+        let cursor = self.cursor.get_mut();
+        cursor.move_to_end_of(&self.window[..dropped]);
+        cursor.offset -= dropped;
+        self.scanned -= dropped;
+        self.window.drain(..dropped);
+    }
+}
+
+/// One message of a library.
+pub(crate) struct Message<'a> {
+    pub(crate) marker: Marker,
+    /// The bytes ahead of the marker, which end with the library's own prefix.
+    pub(crate) before: &'a [u8],
+    /// The bytes after the marker.
+    pub(crate) bytes: &'a [u8],
+    /// Whether the previous message is on the same line.
+    pub(crate) follows_another: bool,
+    /// Whether the next message is on the same line, so that `bytes` ends with its prefix.
+    pub(crate) runs_into_next: bool,
+    window_so_far: &'a [u8],
+    cursor: &'a Cell<Cursor>,
+}
+
+impl Message<'_> {
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        crate::text::decode(self.bytes)
+    }
+
+    /// Where the marker starts. Lines are counted on demand, since few messages need them.
+    pub(crate) fn location(&self) -> Location {
+        let mut cursor = self.cursor.get();
+        cursor.move_to_end_of(self.window_so_far);
+        self.cursor.set(cursor);
+        cursor.location
+    }
+}
+
+/// The line and column of an offset in the window. It only moves forwards.
+#[derive(Clone, Copy, Debug)]
+struct Cursor {
+    offset: usize,
+    location: Location,
+}
+
+impl Cursor {
+    fn start_of(file: usize) -> Self {
+        Self {
+            offset: 0,
+            location: Location::start_of(file),
+        }
+    }
+
+    fn move_to_end_of(&mut self, window: &[u8]) {
+        let Some(mut passed) = window.get(self.offset..) else {
+            return;
+        };
+        if let Some(last_break) = memchr::memrchr(b'\n', passed) {
+            self.location.line += memchr::memchr_iter(b'\n', passed).count() as u64;
+            self.location.column = 1;
+            passed = &passed[last_break + 1..];
+        }
+        let starts_character = |byte: &&u8| **byte & 0xc0 != 0x80;
+        let character_count = if passed.is_ascii() {
+            passed.len()
+        } else {
+            passed.iter().filter(starts_character).count()
+        };
+        self.location.column += character_count as u64;
+        self.offset = window.len();
+    }
+}
