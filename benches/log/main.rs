@@ -19,7 +19,10 @@ fn main() {
         ("training output", log_of(training_output)),
         ("collectives", log_of(collective)),
         ("channels", log_of(channel)),
-        ("channels without line breaks", log_of(channel).replace('\n', " ")),
+        (
+            "channels without line breaks",
+            log_of(channel).replace('\n', " "),
+        ),
     ] {
         group.bench_function(name, |bencher| bencher.iter(|| Report::scan(&log)));
     }
@@ -28,7 +31,11 @@ fn main() {
 }
 
 fn log_of(line: fn(usize) -> String) -> String {
-    (0..).flat_map(|index| line(index).into_bytes()).take(SIZE).map(char::from).collect()
+    (0..)
+        .flat_map(|index| line(index).into_bytes())
+        .take(SIZE)
+        .map(char::from)
+        .collect()
 }
 
 fn training_output(step: usize) -> String {
@@ -36,12 +43,18 @@ fn training_output(step: usize) -> String {
 }
 
 fn collective(index: usize) -> String {
-    nccl_line(index, &format!("AllReduce: opCount {index:x} count 1048576 datatype 7 op 0 root 0"))
+    nccl_line(
+        index,
+        &format!("AllReduce: opCount {index:x} count 1048576 datatype 7 op 0 root 0"),
+    )
 }
 
 fn channel(index: usize) -> String {
     let (rank, device) = (index % 512, index % 8);
-    nccl_line(index, &format!("Channel 00/0 : {rank}[{device}] -> 0[0] [send] via NET/IB/{device}/GDRDMA"))
+    nccl_line(
+        index,
+        &format!("Channel 00/0 : {rank}[{device}] -> 0[0] [send] via NET/IB/{device}/GDRDMA"),
+    )
 }
 
 fn nccl_line(index: usize, text: &str) -> String {

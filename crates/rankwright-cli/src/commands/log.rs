@@ -46,7 +46,11 @@ impl Log {
         }
         let report = scanner.finish();
         if self.report.format == CheckFormat::Text {
-            let gap = if report.diagnostics().is_empty() { "" } else { "\n" };
+            let gap = if report.diagnostics().is_empty() {
+                ""
+            } else {
+                "\n"
+            };
             output::print(format_args!("{report}{gap}"))?;
         }
         let answer = Answer {
@@ -55,12 +59,15 @@ impl Log {
             nics: report.nics(),
             networks: report.networks(),
         };
-        self.report.finish_with(&sources, report.diagnostics(), &answer)
+        self.report
+            .finish_with(&sources, report.diagnostics(), &answer)
     }
 }
 
 fn scan(path: &Path, scanner: &mut Scanner) -> Result<()> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input::open(path)?);
+    let text = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .build(input::open(path)?);
     io::copy(&mut BufReader::with_capacity(128 << 10, text), scanner)
         .with_context(|| format!("cannot read {}", input::name(path)))?;
     scanner.next_file();

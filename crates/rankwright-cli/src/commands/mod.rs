@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod log;
 mod manual;
 
 use crate::Outcome;
@@ -7,6 +8,7 @@ use crate::Outcome;
 // Each command's help comes from its own module.
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    Log(log::Log),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -14,6 +16,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Log(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }

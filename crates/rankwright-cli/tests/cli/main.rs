@@ -1,5 +1,6 @@
 //! The command, run as a user runs it. One module a subcommand.
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod log;
 mod manual;
 mod support;
