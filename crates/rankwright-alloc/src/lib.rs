@@ -8,18 +8,20 @@ mod layout;
 mod placement;
 mod refusal;
 mod request;
+mod simulation;
 mod strategy;
 #[cfg(feature = "serde")]
 mod version;
 
 pub use check::Violation;
-pub use cluster::{Cluster, ClusterError, Node, Plan};
+pub use cluster::{Cluster, ClusterError, Node, Plan, Preemption};
 pub use demand::{Demand, DeviceState};
 pub use device_set::{DeviceIds, DeviceSet, DeviceSetError, MAX_DEVICES};
 pub use layout::{JobKind, Layout, LayoutError, Ranking, SizeRule, Split};
 pub use placement::{JobId, Placement, Pod};
 pub use refusal::{NearMiss, Refusal};
 pub use request::{Affinity, Request};
+pub use simulation::{Simulation, SimulationError, SimulationReport, TraceJob};
 pub use strategy::{Strategy, StrategyError};
 
 /// A table keyed by a caller's names, whose order never reaches a result.

@@ -21,6 +21,7 @@ pub struct Request {
     pub(crate) layout: Option<String>,
     pub(crate) affinity: Option<Affinity>,
     pub(crate) node_sharing: bool,
+    peers_elsewhere: bool,
     pub(crate) start: Option<u64>,
     pub(crate) expected_duration: Option<u64>,
 }
@@ -35,6 +36,7 @@ impl Request {
             layout: None,
             affinity: None,
             node_sharing: false,
+            peers_elsewhere: false,
             start: None,
             expected_duration: None,
         }
@@ -66,6 +68,14 @@ impl Request {
     #[must_use]
     pub fn with_node_sharing(mut self, node_sharing: bool) -> Self {
         self.node_sharing = node_sharing;
+        self
+    }
+
+    /// Says that the job has further pods outside this request, so that even a lone pod follows
+    /// the rules for distributed jobs. This is how to replace one failed pod of a gang.
+    #[must_use]
+    pub fn with_peers_elsewhere(mut self, peers_elsewhere: bool) -> Self {
+        self.peers_elsewhere = peers_elsewhere;
         self
     }
 
@@ -103,6 +113,7 @@ impl Request {
                 && affinity.required_level.is_some()
         };
         let reach = match self.pod_count {
+            _ if self.peers_elsewhere => Reach::Network,
             0 | 1 => Reach::Node,
             _ if self.affinity.is_some_and(is_one_super_pod) => Reach::SuperPod,
             _ => Reach::Network,
@@ -155,7 +166,7 @@ impl Request {
 
     /// Whether pods must fill their nodes, as those of a distributed super pod job must.
     pub(crate) fn needs_whole_nodes(&self) -> bool {
-        self.pod_count > 1
+        (self.pod_count > 1 || self.peers_elsewhere)
             && self
                 .affinity
                 .is_some_and(|affinity| matches!(affinity.block, Block::SuperPod(_)))

@@ -82,7 +82,8 @@ impl Search<'_> {
         }
     }
 
-    fn is_open(&self, class: &Class) -> bool {
+    /// Whether a node of the class could take a pod if its jobs left and its faults cleared.
+    pub(super) fn is_open(&self, class: &Class) -> bool {
         !class.is_cordoned() && self.accepts(&class.layout)
     }
 

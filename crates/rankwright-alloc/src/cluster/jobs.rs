@@ -34,7 +34,7 @@ impl Cluster {
         job: impl Into<JobId>,
         plan: Plan,
     ) -> Result<&Placement, ClusterError> {
-        let nodes = plan.locate(self)?;
+        let nodes = plan.locate(self, |_| false)?;
         self.occupy(job.into(), plan.into_placement(), &nodes)
     }
 

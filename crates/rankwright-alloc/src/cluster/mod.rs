@@ -9,6 +9,7 @@ mod node;
 mod nodes;
 mod objective;
 mod plan;
+mod preempt;
 mod quota;
 mod search;
 mod sites;
@@ -20,6 +21,7 @@ use index::Index;
 pub use node::Node;
 use node::{NodeId, Record};
 pub use plan::Plan;
+pub use preempt::Preemption;
 use rankwright_topology::Host;
 use sites::Sites;
 

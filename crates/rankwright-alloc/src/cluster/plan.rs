@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::search::{Search, Seat};
 use super::sites::SiteId;
 use super::{Cluster, ClusterError, NodeId};
-use crate::{Demand, Placement, Pod, Refusal, Request};
+use crate::{Demand, JobId, Placement, Pod, Refusal, Request};
 
 /// A placement that holds nothing yet. [Commit](Cluster::commit) it, or drop it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,12 +29,23 @@ impl Plan {
         self.placement
     }
 
-    /// The node of each pod, if all can still take what was planned.
-    pub(super) fn locate(&self, cluster: &Cluster) -> Result<SmallVec<[NodeId; 1]>, ClusterError> {
+    /// The node of each pod, if all can still take what was planned once the `leaving` jobs are gone.
+    pub(super) fn locate(
+        &self,
+        cluster: &Cluster,
+        leaving: impl Fn(&JobId) -> bool,
+    ) -> Result<SmallVec<[NodeId; 1]>, ClusterError> {
         let locate = |(pod, &premise): (&Pod, _)| {
             let still_holds = |&id: &NodeId| {
                 let node = cluster.at(id);
-                let usable = node.layout().usable(node.state(), self.demand.reach);
+                let mut state = node.state();
+                let leavers = node
+                    .record
+                    .tenants
+                    .iter()
+                    .filter(|tenant| leaving(&tenant.job));
+                state.vacant |= leavers.map(|tenant| tenant.devices).collect();
+                let usable = node.layout().usable(state, self.demand.reach);
                 (node.record.layout, node.record.site) == premise
                     && !node.is_cordoned()
                     && pod.devices.is_subset(usable)
