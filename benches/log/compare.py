@@ -2,9 +2,9 @@
 """Times `rankwright log` against `grep -c NCCL` on logs of 1 GB, and measures its memory.
 
 Usage: compare.py RANKWRIGHT [MEGABYTES]
+Needs GNU time.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -38,6 +38,13 @@ def collective(rank: int) -> str:
     return nccl(rank, "AllReduce: opCount 1f3 sendbuff 0x7f2a4c000000 count 1048576 datatype 7 op 0")
 
 
+def hccl_collective(rank: int) -> str:
+    return (
+        f"[INFO] HCCL({rank},python3):2026-07-15-18:50:49.284.233 [op_base.cc:1281] [{rank}]"
+        "Entry-HcclAllReduce: tag[AllReduce_group_name_0], count[531260224], op[sum]\n"
+    )
+
+
 def training_output(step: int) -> str:
     return f"iteration {step}/500000 | elapsed time (ms): 812.4 | lm loss: 2.314159E+00 |\n"
 
@@ -46,6 +53,7 @@ LOGS: dict[str, Callable[[int], str]] = {
     "training output": training_output,
     "collectives": collective,
     "channels": channel,
+    "HCCL": hccl_collective,
     "no line breaks": lambda rank: collective(rank).replace("\n", " "),
 }
 
@@ -60,12 +68,11 @@ def measure(command: list[str]) -> tuple[float, float]:
     """The processor seconds and peak MiB of the best of three runs."""
     runs = []
     for _ in range(3):
-        # With /dev/null for its output, grep would stop at the first match.
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit(f"{command[0]} failed")
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        # The output is captured because, with /dev/null for it, grep stops at the first match.
+        timed = ["/usr/bin/time", "--format=%U %S %M", *command]
+        result = subprocess.run(timed, capture_output=True, text=True, check=True)
+        user, system, peak_kib = map(float, result.stderr.splitlines()[-1].split())
+        runs.append((user + system, peak_kib / 1024))
     return min(runs)
 
 
@@ -81,7 +88,7 @@ def main() -> None:
                 file.writelines(blocks(line, size))
             grep, _ = measure(["grep", "-c", "NCCL", str(path)])
             ours, peak = measure([sys.argv[1], "log", str(path)])
-            print(f"{name:<16} {grep:>6.2f}s {ours:>10.2f}s {grep / ours:>13.2f} {peak:>5.0f} MiB")
+            print(f"{name:<16} {grep:>6.2f}s {ours:>10.2f}s {grep / ours:>13.2f} {peak:>5.1f} MiB")
 
 
 if __name__ == "__main__":

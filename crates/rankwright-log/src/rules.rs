@@ -95,10 +95,10 @@ pub static BUFFER_SIZES_DIFFER: Rule = Rule::new(
 )
 .with_harm("HCCL compares the size when two ranks connect, and stops with EI0005.")
 .with_examples(
-    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]\n\
-     [INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [512]",
-    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]\n\
-     [INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]",
+    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]M\n\
+     [INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [512]M",
+    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]M\n\
+     [INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]M",
 )
 .with_source("CANN's HCCL user guide, on fault diagnosis");
 
@@ -142,7 +142,7 @@ pub static HCCL_ERROR: Rule = Rule::new(
 )
 .with_examples(
     "EI0006: Getting socket times out.",
-    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]",
+    "[INFO] HCCL(7,python3): [HCCL_ENV] HCCL_BUFFSIZE set by environment to [200]M",
 )
 .with_source("The error code reference in CANN's hcomm");
 

@@ -93,7 +93,11 @@ impl Readers {
             Marker::NcclInfo => self.nccl.read_info(message, findings),
             Marker::NcclWarning => self.nccl.read_warning(message, findings),
             Marker::NcclVersion => self.nccl.read_version(message),
-            Marker::Hccl => self.hccl.read(message, findings),
+            Marker::HcclAny
+            | Marker::HcclSetting
+            | Marker::HcclDevice
+            | Marker::HcclInterface
+            | Marker::HcclRdmaLink => self.hccl.read(message, findings),
             Marker::HcclCode => self.hccl.read_error_code(message, findings),
             Marker::MpiStartup => self.intel_mpi.read_startup(message, findings),
             Marker::MpiAbort

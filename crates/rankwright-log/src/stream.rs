@@ -34,7 +34,11 @@ pub(crate) enum Marker {
     NcclInfo,
     NcclWarning,
     NcclVersion,
-    Hccl,
+    HcclAny,
+    HcclSetting,
+    HcclDevice,
+    HcclInterface,
+    HcclRdmaLink,
     HcclCode,
     MpiStartup,
     MpiAbort,
@@ -43,12 +47,18 @@ pub(crate) enum Marker {
     MpiBadVariable,
 }
 
-const MARKERS: [(&str, Marker); 13] = [
+const MARKERS: [(&str, Marker); 19] = [
     ("NCCL INFO ", Marker::NcclInfo),
     ("NCCL WARN ", Marker::NcclWarning),
     ("NCCL ATTN ", Marker::NcclWarning),
     ("NCCL version ", Marker::NcclVersion),
-    ("HCCL(", Marker::Hccl),
+    ("Entry-HcclCommInit", Marker::HcclAny),
+    ("ERROR] HCCL(", Marker::HcclAny),
+    ("HCCL_ENV] ", Marker::HcclSetting),
+    ("SetupAgent rankNum[", Marker::HcclDevice),
+    ("LocalRank Key Info]", Marker::HcclDevice),
+    ("]: find nic[", Marker::HcclInterface),
+    ("isUsedRdma[1]", Marker::HcclRdmaLink),
     ("EI00", Marker::HcclCode),
     ("MPI startup(): ", Marker::MpiStartup),
     ("Fatal error in ", Marker::MpiAbort),

@@ -23,7 +23,15 @@ pub(crate) fn leading_version(text: &str) -> &str {
 
 pub(crate) fn leading_number(text: &str) -> Option<u32> {
     let digit_count = text.bytes().take_while(u8::is_ascii_digit).count();
-    text[..digit_count].parse().ok()
+    number(&text.as_bytes()[..digit_count])
+}
+
+/// The value of a run of ASCII digits. Checking them for UTF-8 first would double the cost.
+pub(crate) fn number(digits: &[u8]) -> Option<u32> {
+    let append = |number: u32, digit: &u8| number * 10 + u32::from(digit - b'0');
+    (1..=9)
+        .contains(&digits.len())
+        .then(|| digits.iter().fold(0, append))
 }
 
 /// Whatever follows the first `label` in `text`.

@@ -1,7 +1,7 @@
 //! `rankwright log`.
 
-use std::io::{self, BufReader};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -41,7 +41,9 @@ impl Log {
         let mut scanner = Scanner::new();
         let mut sources = Sources::new();
         for path in &self.files {
-            scan(path, &mut scanner)?;
+            scan(input::open(path)?, &mut scanner)
+                .with_context(|| format!("cannot read {}", input::name(path)))?;
+            scanner.next_file();
             sources.add(Source::new(input::name(path), ""));
         }
         let report = scanner.finish();
@@ -64,12 +66,17 @@ impl Log {
     }
 }
 
-fn scan(path: &Path, scanner: &mut Scanner) -> Result<()> {
-    let text = DecodeReaderBytesBuilder::new()
+fn scan(log: impl Read, scanner: &mut Scanner) -> io::Result<()> {
+    /// The kernel fills an aligned buffer up to twice as fast, and filling is most of the work.
+    #[repr(align(4096))]
+    struct Buffer([u8; 64 << 10]);
+
+    let mut text = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
-        .build(input::open(path)?);
-    io::copy(&mut BufReader::with_capacity(128 << 10, text), scanner)
-        .with_context(|| format!("cannot read {}", input::name(path)))?;
-    scanner.next_file();
+        .build(log);
+    let Buffer(buffer) = &mut Buffer([0; _]);
+    while let length @ 1.. = text.read(buffer)? {
+        scanner.push(&buffer[..length]);
+    }
     Ok(())
 }

@@ -6,7 +6,7 @@ pub use error_code::ErrorCode;
 
 use crate::findings::Findings;
 use crate::names::{CAPACITY, Map, Name, Names, bounded_entry, distinct};
-use crate::stream::Message;
+use crate::stream::{Marker, Message};
 use crate::text::{after, leading_name, leading_number};
 use crate::{Library, Location, Network, Rank, Transport, rules};
 
@@ -30,23 +30,30 @@ struct Device {
 
 impl Hccl {
     pub(crate) fn read(&mut self, message: &Message<'_>, findings: &mut Findings) {
-        // The prefix goes on `pid,program):`.
-        if !message.bytes.first().is_some_and(u8::is_ascii_digit) {
-            return;
-        }
         self.first_message.get_or_insert_with(|| message.location());
-        let text = message.text();
-        if text.contains("deviceIp[") {
-            self.read_device(&text);
-        } else if text.contains("isUsedRdma[1]") {
-            self.has_rdma_link = true;
-        } else if text.contains("find nic[") {
-            let interface = field(&text, "find nic[").and_then(|address| after(address, "%"));
-            interface.and_then(|interface| self.bootstrap_interfaces.intern(interface));
-        } else if text.contains("HCCL_BUFFSIZE set by ")
-            && let Some(size) = field(&text, " to [")
-        {
-            findings.compare_setting(&rules::BUFFER_SIZES_DIFFER, "HCCL_BUFFSIZE", size, message);
+        match message.marker {
+            Marker::HcclDevice => _ = self.read_device(&message.text()),
+            Marker::HcclRdmaLink => self.has_rdma_link = true,
+            Marker::HcclInterface => {
+                // `192.0.2.1%eth0] success.`
+                if let Some(interface) = field(&message.text(), "%") {
+                    self.bootstrap_interfaces.intern(interface);
+                }
+            }
+            Marker::HcclSetting if message.bytes.starts_with(b"HCCL_BUFFSIZE set by ") => {
+                // Newer code also prints the size in bytes, which would not compare.
+                if let Some((size, _)) =
+                    after(&message.text(), " to [").and_then(|rest| rest.split_once("]M"))
+                {
+                    findings.compare_setting(
+                        &rules::BUFFER_SIZES_DIFFER,
+                        "HCCL_BUFFSIZE",
+                        size,
+                        message,
+                    );
+                }
+            }
+            _ => {}
         }
     }
 
@@ -148,7 +155,7 @@ impl Hccl {
     }
 }
 
-/// The value of `label[value]`, where `label` includes the opening bracket.
+/// What lies between `label` and the next closing bracket.
 fn field<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     after(text, label)?.split_once(']').map(|(value, _)| value)
 }

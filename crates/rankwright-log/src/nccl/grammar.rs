@@ -1,6 +1,6 @@
 //! The shapes of NCCL's messages.
 
-use crate::text::{after, leading_name, leading_number, leading_version};
+use crate::text::{after, leading_name, leading_number, leading_version, number};
 
 /// A message that bears on the network.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(super) enum Event<'a> {
     },
     /// `Channel 00/0 : 1[0] -> 2[0] [send] via NET/IB/1/GDRDMA`
     NetChannel {
-        rank: Option<u32>,
+        ends: &'a str,
         network: &'a str,
         adapter: u32,
     },
@@ -110,27 +110,29 @@ fn network_name(text: &str) -> &str {
     }
 }
 
+/// Channels are most of a large job's start-up, so this works on bytes and puts off what it can.
 fn channel(text: &str) -> Option<Event<'_>> {
-    // Channels are most of a large job's start-up, so this looks for single bytes, which is fast.
     let (ends, path) = memchr::memchr_iter(b'v', text.as_bytes())
         .find_map(|at| Some((&text[..at], text[at..].strip_prefix("via ")?)))?;
     let Some(path) = path.strip_prefix("NET/") else {
         return Some(Event::LocalChannel);
     };
-    let (network, adapter) = path.split_once('/')?;
-    let own_end = if ends.ends_with("[receive] ") {
-        '>'
-    } else {
-        ':'
-    };
-    let rank = ends
-        .split_once(own_end)
-        .and_then(|(_, end)| leading_number(end.trim_start()));
+    let slash = path.bytes().position(|byte| byte == b'/')?;
     Some(Event::NetChannel {
-        rank,
-        network,
-        adapter: leading_number(adapter)?,
+        ends,
+        network: &path[..slash],
+        adapter: leading_number(&path[slash + 1..])?,
     })
+}
+
+/// The rank that printed `Channel 00/0 : 1[0] -> 2[0] [send] `.
+pub(super) fn own_rank(ends: &str) -> Option<u32> {
+    let label = if ends.ends_with("[receive] ") {
+        "-> "
+    } else {
+        ": "
+    };
+    leading_number(after(ends, label)?)
 }
 
 fn network_plugin(text: &str) -> Option<Event<'_>> {
@@ -229,7 +231,7 @@ impl<'a> Prefix<'a> {
 
 fn trailing_number(bytes: &[u8]) -> Option<(&[u8], u32)> {
     let (rest, digits) = split_trailing(bytes, |byte| byte.is_ascii_digit());
-    Some((rest, str::from_utf8(digits).ok()?.parse().ok()?))
+    Some((rest, number(digits)?))
 }
 
 fn split_trailing(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {

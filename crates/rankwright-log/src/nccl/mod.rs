@@ -157,7 +157,7 @@ impl Nccl {
                 }
             }
             Event::NetChannel {
-                rank,
+                ends,
                 network,
                 adapter,
             } => {
@@ -169,7 +169,7 @@ impl Nccl {
                     process.choose(names.intern(network)?, message);
                 }
                 let device = process.device(device)?;
-                device.rank = device.rank.or(rank);
+                device.rank = device.rank.or_else(|| grammar::own_rank(ends));
                 device.used_adapters |= 1_u64.checked_shl(adapter)?;
             }
             Event::LocalChannel => self.has_local_channels = true,
