@@ -1,1 +1,22 @@
 #![doc = include_str!("../README.md")]
+
+mod document;
+mod findings;
+mod hccn;
+mod inventory;
+mod key;
+mod options;
+pub mod rules;
+#[cfg(feature = "serde")]
+mod serialize;
+mod syntax;
+mod value;
+
+pub use document::{Document, EditError};
+pub use findings::Findings;
+pub use hccn::{
+    AddressList, DscpTc, HccnInventory, IpVersion, Netmask, Node, PfcBitmap, Setting, SettingError,
+};
+pub use inventory::{Group, Host, Inventory, Variable};
+pub use options::{Dialect, ParseOptions};
+pub use value::Value;

@@ -1,0 +1,138 @@
+//! The `[hccn]` group as typed values.
+
+mod address_list;
+mod names;
+mod node;
+mod reader;
+mod settings;
+mod slips;
+mod values;
+
+use std::fmt;
+use std::net::IpAddr;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use ipnet::IpNet;
+use rankwright_diagnostic::{Parsed, Span};
+
+use crate::key::Key;
+use crate::{Dialect, Findings, Inventory, ParseOptions};
+pub use address_list::AddressList;
+pub use node::{Node, Setting};
+pub use settings::{DscpTc, IpVersion, Netmask, PfcBitmap, SettingError};
+
+/// The nodes of an Ascend Deployer inventory, with their device addresses and network settings.
+///
+/// Reading holds each value to its form. Whether the values make a working network is for
+/// `rankwright-policy` to say. `Display` gives the text back unchanged.
+///
+/// ```
+/// use rankwright_inventory::HccnInventory;
+///
+/// let text = "\
+/// [hccn]
+/// 192.0.2.11-192.0.2.14 deviceip=10.40.0.{index+1} detectip=10.40.0.1
+/// [hccn:vars]
+/// gateways=10.40.0.1
+/// netmask=255.255.255.0
+/// ";
+/// let hccn = HccnInventory::parse(text).into_result()?;
+/// let last = hccn.nodes().last().unwrap();
+/// assert_eq!(last.host(), "192.0.2.14");
+/// assert_eq!(last.devices().get(0), Some("10.40.0.5".parse()?));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct HccnInventory {
+    inventory: Inventory,
+    nodes: Vec<NodeData>,
+    /// Each value once, however many nodes share it. The first stands for a variable that is not set.
+    readings: Vec<Reading>,
+    /// The entries of every list. `None` is one that is no address.
+    addresses: Vec<Option<IpAddr>>,
+    /// By the reading of a list of gateways and a subnet, the first of them in it.
+    gateways: HashMap<(u32, IpNet), IpAddr>,
+    ip_version: Option<IpVersion>,
+}
+
+#[derive(Debug, Clone)]
+struct NodeData {
+    host: u32,
+    span: Span,
+    /// The index of a reading for each [`Key`].
+    readings: [u32; Key::ALL.len()],
+}
+
+#[derive(Debug, Clone)]
+struct Reading {
+    assignment: Option<u32>,
+    content: Content,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Content {
+    Empty,
+    Unreadable,
+    Addresses(Range<u32>),
+    Netmask(Netmask),
+    Bitmap(PfcBitmap),
+    DscpTc(DscpTc),
+    Network(IpNet),
+    Port(u16),
+    Name(Box<str>),
+}
+
+impl HccnInventory {
+    /// Reads an inventory as the deployer and then Ansible do, but goes on after an error.
+    pub fn parse(text: &str) -> Parsed<Self> {
+        Self::parse_with(text, &ParseOptions::new())
+    }
+
+    /// Reads an inventory in another dialect, or leniently.
+    pub fn parse_with(text: &str, options: &ParseOptions) -> Parsed<Self> {
+        let mut findings = Findings::new();
+        let (inventory, is_whole) = Inventory::read(
+            text,
+            options.dialect.unwrap_or(Dialect::Deployer),
+            &mut findings,
+        );
+        let value = reader::read(inventory, is_whole, &mut findings);
+        Parsed {
+            value,
+            diagnostics: options.grade(findings.into_vec()),
+        }
+    }
+
+    /// The hosts of `[hccn]`, in the order of the file.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + DoubleEndedIterator + Clone {
+        self.nodes.iter().map(|data| Node { hccn: self, data })
+    }
+
+    /// The node at this position in [`nodes`](Self::nodes).
+    pub fn node(&self, index: usize) -> Option<Node<'_>> {
+        self.nodes.get(index).map(|data| Node { hccn: self, data })
+    }
+
+    /// The IP version of the device network: that of most of its addresses, if it has any.
+    pub fn ip_version(&self) -> Option<IpVersion> {
+        self.ip_version
+    }
+
+    /// All groups, hosts and variables of the file, and its text.
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+}
+
+impl fmt::Display for HccnInventory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inventory.fmt(f)
+    }
+}
+
+impl fmt::Debug for HccnInventory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.nodes()).finish()
+    }
+}

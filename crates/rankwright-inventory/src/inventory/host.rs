@@ -1,0 +1,119 @@
+use std::fmt;
+
+use rankwright_diagnostic::Span;
+
+use super::{ALL, Group, HostLine, IndexMap, Inventory, Listing, UNGROUPED, Variable};
+
+/// One host of an [`Inventory`].
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub(super) inventory: &'a Inventory,
+    pub(crate) index: usize,
+}
+
+impl<'a> Host<'a> {
+    /// The name or address, with ranges expanded and without a port.
+    pub fn name(self) -> &'a str {
+        self.inventory
+            .hosts
+            .get_index(self.index)
+            .map_or("", |(name, _)| name)
+    }
+
+    /// Where the host, or the range that it belongs to, is first written.
+    pub fn span(self) -> Span {
+        self.lines()
+            .last()
+            .map_or_else(Span::default, |line| line.pattern)
+    }
+
+    /// The SSH port: `ansible_port` on a host line, else that of `host:port`, else a group's `ansible_port`.
+    pub fn port(self) -> Option<u16> {
+        const NAME: &str = "ansible_port";
+        let own = self
+            .own_variables()
+            .find(|variable| variable.name() == NAME);
+        match (own, self.written_port()) {
+            (None, Some(port)) => Some(port),
+            _ => self.variable(NAME)?.value().to_string().parse().ok(),
+        }
+    }
+
+    /// Every group that the host is in, directly or through a child, from the weakest to the strongest.
+    pub fn groups(self) -> impl DoubleEndedIterator<Item = Group<'a>> {
+        let inventory = self.inventory;
+        let mut groups =
+            inventory.reachable(self.direct_groups(), |group| group.parents.iter().copied());
+        groups.sort_unstable_by_key(|&group| inventory.groups[group].rank);
+        groups.into_iter().map(|group| inventory.group_at(group))
+    }
+
+    /// The variable as it is for this host: from its last line that sets it, else from its strongest group.
+    pub fn variable(self, name: &str) -> Option<Variable<'a>> {
+        self.own_variables()
+            .find(|variable| variable.name() == name)
+            .or_else(|| self.groups().rev().find_map(|group| group.variable(name)))
+    }
+
+    /// Every variable of the host, its groups' included.
+    pub fn variables(self) -> impl Iterator<Item = Variable<'a>> {
+        let own: Vec<_> = self.own_variables().collect();
+        let weakest_first = self
+            .groups()
+            .flat_map(Group::variables)
+            .chain(own.into_iter().rev());
+        let by_name: IndexMap<_, _> = weakest_first
+            .map(|variable| (variable.name(), variable))
+            .collect();
+        by_name.into_values()
+    }
+
+    /// The port of `host:port`, which Ansible takes only from the first mention.
+    pub(crate) fn written_port(self) -> Option<u16> {
+        self.lines().last()?.port.filter(|&port| port != 0)
+    }
+
+    /// The variables on the host's own lines, the last written first.
+    pub(crate) fn own_variables(self) -> impl Iterator<Item = Variable<'a>> {
+        let (inventory, name) = (self.inventory, self.name());
+        self.listings().flat_map(move |listing| {
+            let indices = inventory.host_lines[listing.line as usize]
+                .assignments
+                .clone();
+            indices.rev().map(move |index| Variable {
+                inventory,
+                index,
+                host: (name, listing.position),
+            })
+        })
+    }
+
+    /// The lines that list the host, the last first.
+    pub(crate) fn lines(self) -> impl Iterator<Item = &'a HostLine> {
+        self.listings()
+            .map(move |listing| &self.inventory.host_lines[listing.line as usize])
+    }
+
+    /// The groups whose sections list the host, or `ungrouped`. One may come more than once.
+    pub(super) fn direct_groups(self) -> impl Iterator<Item = usize> {
+        let mut named = self
+            .lines()
+            .map(|line| line.group)
+            .filter(|&group| group != ALL && group != UNGROUPED);
+        [named.next().unwrap_or(UNGROUPED)].into_iter().chain(named)
+    }
+
+    fn listings(self) -> impl Iterator<Item = Listing> {
+        let listing = move |index: u32| self.inventory.listings[index as usize];
+        std::iter::successors(
+            Some(listing(self.inventory.hosts[self.index])),
+            move |later| later.earlier.map(listing),
+        )
+    }
+}
+
+impl fmt::Debug for Host<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Host").field(&self.name()).finish()
+    }
+}

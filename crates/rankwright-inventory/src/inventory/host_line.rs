@@ -1,0 +1,346 @@
+//! Reading one line of a host section.
+
+use std::borrow::Cow;
+
+use indexmap::map::Entry;
+use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
+use rankwright_diagnostic::{Diagnostic, Edit, Fix, Severity, Span, limits};
+
+use super::reader::{Reader, Refusal};
+use super::variable::Rarity;
+use super::{Assignment, HostLine, Listing, Place};
+use crate::key::Key;
+use crate::rules;
+use crate::syntax::host_pattern::HostPattern;
+use crate::syntax::words::{self, Ending};
+
+/// Bounds the work of many long ranges that are each within the limit on hosts.
+const MAX_EXPANDED_BYTES: u64 = 256 << 20;
+/// What a listing is charged besides its text.
+const LISTING_BYTES: usize = 16;
+const COMMAS: [char; 3] = [',', '，', '、'];
+
+impl<'a> Reader<'a> {
+    pub(super) fn host_line(&mut self, group: usize, content: &'a str) -> Result<(), Refusal> {
+        if self.foreign_comment(content) {
+            return Ok(());
+        }
+        let mut words = std::mem::take(&mut self.words);
+        let ending = words::split(
+            &with_plain_spaces(content, self.preprocessor.is_some()),
+            &mut words,
+        );
+        let start = self.span(content).start();
+        words
+            .iter_mut()
+            .for_each(|word| *word = word.shifted(start));
+
+        let first_assignment = self.inventory.assignments.len() as u32;
+        let is_damaged = self.assignments(content, &words, ending)?;
+        let assignments = first_assignment..self.inventory.assignments.len() as u32;
+        if let Some(&pattern) = words.first() {
+            let line = HostLine {
+                group,
+                pattern,
+                assignments,
+                port: None,
+                is_damaged,
+            };
+            self.inventory.host_lines.push(line);
+            if !self.address_range(pattern)? {
+                self.host_pattern(pattern)?;
+            }
+        }
+        self.words = words;
+        Ok(())
+    }
+
+    /// Reads the words after the host. Returns whether any of the line was lost.
+    fn assignments(
+        &mut self,
+        content: &'a str,
+        words: &[Span],
+        ending: Ending,
+    ) -> Result<bool, Refusal> {
+        let line = self.span(content);
+        let mut has_stray_word = false;
+        let mut next = 1;
+        while let Some(&word) = words.get(next) {
+            if self.foreign_comment(&self.text[word.start()..line.end()]) {
+                return Ok(has_stray_word);
+            }
+            if let Some((assignment, word_count)) = self.assignment(&words[next..]) {
+                self.check_gap(Span::new(words[next - 1].end(), word.start()));
+                let name = &self.text[assignment.name.range()];
+                self.add_assignment(assignment)?;
+                if let Some(preprocessor) = &mut self.preprocessor {
+                    preprocessor.host_variable(name);
+                }
+                next += word_count;
+                continue;
+            }
+            if !std::mem::replace(&mut has_stray_word, true) {
+                // The word is not shown, since it may be the second half of a password.
+                self.findings.push_alike(
+                    next,
+                    Diagnostic::new(
+                        &rules::MISSING_EQUALS,
+                        "every word after the host has to be `name=value`",
+                    )
+                    .with_span(word)
+                    .with_help(
+                        "put quotes round a value that has spaces, and `#` before a comment",
+                    ),
+                );
+            }
+            next += 1;
+        }
+        self.check_ending(line, words.last().copied(), ending);
+        Ok(has_stray_word || matches!(ending, Ending::Unclosed(_)))
+    }
+
+    fn check_ending(&mut self, line: Span, last_word: Option<Span>, ending: Ending) {
+        let found = match ending {
+            Ending::Unclosed(offset) => {
+                let span = Span::new(offset, offset + 1).shifted(line.start());
+                let problem = if &self.text[span.range()] == "\\" {
+                    "backslash escapes nothing"
+                } else {
+                    "quote is never closed"
+                };
+                Diagnostic::new(&rules::UNCLOSED_QUOTE, format!("this {problem}"))
+                    .with_span(span)
+                    .with_help(
+                        "close each quote on its line; a host and all its variables go on one line",
+                    )
+            }
+            Ending::Comment(offset)
+                if last_word.is_some_and(|word| word.end() == line.start() + offset) =>
+            {
+                if self.text[..line.start() + offset].ends_with(['"', '\'']) {
+                    return;
+                }
+                Diagnostic::new(
+                    &rules::HASH_IN_WORD,
+                    "this `#` starts a comment, so the rest of the line is lost",
+                )
+                .with_span(Span::new(offset, offset + 1).shifted(line.start()))
+                .with_help("put quotes round the value, or a space before the comment")
+            }
+            Ending::Comment(_) | Ending::Line => return,
+        };
+        self.findings.push_alike((), found);
+    }
+
+    /// Reads the assignment that `words` start with, and says how many words it took.
+    fn assignment(&mut self, words: &[Span]) -> Option<(Assignment, usize)> {
+        let text = self.text;
+        let word = &text[words[0].range()];
+        let (name, value, mut taken) = match word.split_once('=') {
+            Some((name, _)) if words::has_quoting(name) => {
+                return Some((quoted_assignment(word, words[0])?, 1));
+            }
+            Some((name, value)) => (name, value, 1),
+            None => (
+                word,
+                text[words.get(1)?.range()]
+                    .strip_prefix('=')
+                    .filter(|_| Key::named(word).is_some())?,
+                2,
+            ),
+        };
+        let mut value_span = self.span(value);
+
+        // No variable of ours has spaces in its value, so a space in one is a slip.
+        let mut last = value;
+        while let Some(&span) = words.get(taken)
+            && let next = &text[span.range()]
+            && (last.is_empty() || last.ends_with(COMMAS) || next.starts_with(COMMAS))
+            && !next.contains('=')
+            && !next.starts_with(['/', ';'])
+            && Key::named(name).is_some()
+        {
+            value_span = if last.is_empty() {
+                span
+            } else {
+                value_span.cover(span)
+            };
+            (last, taken) = (next, taken + 1);
+        }
+        let rarity = (taken > 1).then(|| Box::new(self.close_gaps(name, &words[..taken])));
+        Some((
+            Assignment {
+                name: self.span(name),
+                value: value_span,
+                place: Place::HostLine,
+                rarity,
+            },
+            taken,
+        ))
+    }
+
+    /// Reports the spaces that cut one assignment into `words`, and returns it whole.
+    fn close_gaps(&mut self, name: &str, words: &[Span]) -> Rarity {
+        let gaps = words
+            .windows(2)
+            .map(|pair| Edit::new(pair[0].end()..pair[1].start(), ""));
+        self.findings.push_alike(
+            (),
+            Diagnostic::new(&rules::STRAY_SPACE, format!("a space cuts {name} in two"))
+                .with_span(words[0].end()..words[1].start())
+                .with_fix(Fix::new("remove the spaces", gaps)),
+        );
+        let whole: String = words.iter().map(|word| &self.text[word.range()]).collect();
+        Rarity::Rewritten {
+            name: name.to_owned(),
+            value: whole[name.len() + 1..].to_owned(),
+        }
+    }
+
+    fn check_gap(&mut self, gap: Span) {
+        if !self.text[gap.range()].is_ascii() {
+            self.findings.push_alike(
+                (),
+                Diagnostic::new(
+                    &rules::NON_ASCII_PUNCTUATION,
+                    "a no-break or full-width space does not separate words",
+                )
+                .with_span(gap)
+                .with_fix(Fix::replace("use the ASCII character", gap, " ")),
+            );
+        }
+    }
+
+    fn host_pattern(&mut self, span: Span) -> Result<(), Refusal> {
+        let written = words::unquote(&self.text[span.range()]);
+        let pattern = match HostPattern::parse(&written) {
+            Ok(pattern) => pattern,
+            Err(error) => {
+                self.findings.push_alike(
+                    error,
+                    Diagnostic::new(&rules::INVALID_HOST_PATTERN, error.to_string())
+                        .with_span(span),
+                );
+                return Ok(());
+            }
+        };
+        if pattern.count() == 0 {
+            self.findings.push(
+                Diagnostic::new(
+                    &rules::INVALID_HOST_PATTERN,
+                    "this range runs backwards, so it has no hosts",
+                )
+                .with_severity(Severity::Warning)
+                .with_span(span)
+                .with_help("write the lower number first"),
+            );
+        }
+        if let Some(line) = self.inventory.host_lines.last_mut() {
+            line.port = pattern.port;
+        }
+        self.reserve_hosts(span, pattern.count(), written.len())?;
+        (0..pattern.count())
+            .try_for_each(|position| self.add_host(pattern.name(position), position))
+    }
+
+    /// Holds `count` hosts of `bytes_each` to the limits, before any is made.
+    pub(super) fn reserve_hosts(
+        &mut self,
+        span: Span,
+        count: u64,
+        bytes_each: usize,
+    ) -> Result<(), Refusal> {
+        if count > limits::MAX_HOSTS as u64 {
+            return Err(limits::too_many_hosts().with_span(span).into());
+        }
+        self.expanded_bytes += count * (bytes_each + LISTING_BYTES) as u64;
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            let message =
+                "with its ranges written out, the inventory is larger than the limit of 256 MiB";
+            return Err(Diagnostic::new(&LIMIT_EXCEEDED, message)
+                .with_span(span)
+                .into());
+        }
+        Ok(())
+    }
+
+    /// Lists a host on the latest line. `position` counts from 0.
+    pub(super) fn add_host(&mut self, name: String, position: u64) -> Result<(), Refusal> {
+        let inventory = &mut self.inventory;
+        let line = inventory.host_lines.len() - 1;
+        let HostLine { group, pattern, .. } = inventory.host_lines[line];
+        let listing = inventory.listings.len() as u32;
+        let entry = inventory.hosts.entry(name.into());
+        let host = entry.index() as u32;
+        let earlier = match entry {
+            Entry::Occupied(mut entry) => Some(entry.insert(listing)),
+            Entry::Vacant(_) if host as usize == limits::MAX_HOSTS => {
+                return Err(limits::too_many_hosts().with_span(pattern).into());
+            }
+            Entry::Vacant(entry) => {
+                entry.insert(listing);
+                None
+            }
+        };
+        inventory.listings.push(Listing {
+            line: line as u32,
+            position: position as u32 + 1,
+            earlier,
+        });
+
+        if let Some(earlier) = earlier {
+            let earlier_line = inventory.listings[earlier as usize].line;
+            self.memberships
+                .entry((host, inventory.host_lines[earlier_line as usize].group))
+                .or_insert(earlier_line);
+            if let Some(&first_line) = self.memberships.get(&(host, group)) {
+                let first = inventory.host_lines[first_line as usize].pattern;
+                if let Some(preprocessor) = &self.preprocessor {
+                    preprocessor.repeated_host(
+                        inventory.host_at(host as usize).name(),
+                        self.text,
+                        first,
+                        pattern,
+                        self.findings,
+                    );
+                }
+                return Ok(());
+            }
+        }
+        inventory.groups[group].hosts.push(host);
+        Ok(())
+    }
+}
+
+/// Reads a word such as `"name=two words"`.
+fn quoted_assignment(word: &str, span: Span) -> Option<Assignment> {
+    let unquoted = words::unquote(word);
+    let (name, value) = unquoted.split_once('=')?;
+    let rarity = Rarity::Rewritten {
+        name: name.to_owned(),
+        value: words::quote(value).into_owned(),
+    };
+    Some(Assignment {
+        name: span,
+        value: span,
+        place: Place::HostLine,
+        rarity: Some(Box::new(rarity)),
+    })
+}
+
+/// Turns no-break and full-width spaces into as many bytes of plain ones, so that offsets hold.
+fn with_plain_spaces(line: &str, is_wanted: bool) -> Cow<'_, str> {
+    if !is_wanted || line.is_ascii() {
+        return line.into();
+    }
+    let mut plain = String::with_capacity(line.len());
+    for c in line.chars() {
+        // A backslash takes a whole character with it.
+        if c.is_whitespace() && !c.is_ascii() && !plain.ends_with('\\') {
+            plain.extend(std::iter::repeat_n(' ', c.len_utf8()));
+        } else {
+            plain.push(c);
+        }
+    }
+    plain.into()
+}

@@ -1,0 +1,323 @@
+//! Reading a file line by line.
+
+use foldhash::HashMap;
+use rankwright_diagnostic::{Diagnostic, Fix, Span, limits};
+
+use super::deployer::Preprocessor;
+use super::{Assignment, GroupData, IndexMap, Inventory, Place, UNGROUPED};
+use crate::findings::shown;
+use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
+use crate::syntax::literal;
+use crate::{Dialect, Findings, rules};
+
+pub(super) struct Reader<'a> {
+    pub(super) text: &'a str,
+    pub(super) inventory: Inventory,
+    pub(super) findings: &'a mut Findings,
+    /// Present in the deployer's dialect.
+    pub(super) preprocessor: Option<Preprocessor>,
+    /// The group and kind of the current section, unless its header could not be read.
+    section: Option<(usize, SectionKind)>,
+    /// By host and group, the line that first lists one in the other. Only for hosts listed more than once.
+    pub(super) memberships: HashMap<(u32, usize), u32>,
+    /// The size that the lines so far would have if their ranges were written out.
+    pub(super) expanded_bytes: u64,
+    /// Space for the words of a line.
+    pub(super) words: Vec<Span>,
+}
+
+/// The finding for a limit, which ends the reading.
+pub(super) type Refusal = Box<Diagnostic>;
+
+impl Inventory {
+    /// Returns the inventory, and whether it was read to its end within the limits.
+    pub(crate) fn read(text: &str, dialect: Dialect, findings: &mut Findings) -> (Self, bool) {
+        let implicit = |name: &str| {
+            (
+                name.into(),
+                GroupData {
+                    is_declared: true,
+                    ..GroupData::default()
+                },
+            )
+        };
+        let mut reader = Reader {
+            text,
+            inventory: Self {
+                text: String::new(),
+                assignments: Vec::new(),
+                host_lines: Vec::new(),
+                listings: Vec::new(),
+                hosts: IndexMap::default(),
+                groups: ["all", "ungrouped"].into_iter().map(implicit).collect(),
+                precedence: Vec::new(),
+            },
+            findings,
+            preprocessor: (dialect == Dialect::Deployer).then(Preprocessor::default),
+            section: Some((UNGROUPED, SectionKind::Hosts)),
+            memberships: HashMap::default(),
+            expanded_bytes: 0,
+            words: Vec::new(),
+        };
+        let outcome = reader.read_lines();
+        let Reader {
+            mut inventory,
+            preprocessor,
+            ..
+        } = reader;
+        let is_whole = outcome.is_ok();
+        match outcome {
+            Ok(()) => inventory.link_groups(findings),
+            Err(refusal) => {
+                findings.push(*refusal);
+                // What looks undefined may be in the part that was not read.
+                inventory.link_groups(&mut Findings::new());
+            }
+        }
+        if let Some(preprocessor) = preprocessor.filter(|_| is_whole) {
+            preprocessor.finish(&inventory, findings);
+        }
+        (inventory, is_whole)
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn read_lines(&mut self) -> Result<(), Refusal> {
+        if let Some(too_large) = limits::check_size(self.text) {
+            return Err(too_large.into());
+        }
+        self.inventory.text = self.text.to_owned();
+        for line in line::split(self.text) {
+            if !line.is_ascii() {
+                self.check_encoding(line);
+            }
+            let Some(content) = line::content(line) else {
+                continue;
+            };
+            if let Some(header) = Header::parse(content) {
+                self.header(content, header);
+            } else if content.starts_with('[') && content.ends_with(']')
+                || is_unclosed_header(content)
+            {
+                self.invalid_header(content);
+            } else if let Some((group, kind)) = self.section {
+                if let Some(preprocessor) = &mut self.preprocessor {
+                    preprocessor.entry(self.text, line, content, self.findings);
+                }
+                match kind {
+                    SectionKind::Hosts => self.host_line(group, content)?,
+                    SectionKind::Variables => self.variable_line(group, content)?,
+                    SectionKind::Children => self.child_line(group, content),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_encoding(&mut self, line: &str) {
+        let marks = &line[..line.len() - line.trim_start_matches(BYTE_ORDER_MARK).len()];
+        if !marks.is_empty() {
+            let span = self.span(marks);
+            let message = "a byte order mark, from saving as UTF-16 or as UTF-8 with BOM, is read as part of this line";
+            self.findings.push_alike(
+                (),
+                Diagnostic::new(&rules::BYTE_ORDER_MARK, message)
+                    .with_span(span)
+                    .with_fix(Fix::replace("save as UTF-8 with no mark", span, "")),
+            );
+        }
+        // Ansible passes over such bytes in a comment.
+        let matters = self.preprocessor.is_some() || line::content(line).is_some();
+        if let Some(replaced) = line
+            .matches(char::REPLACEMENT_CHARACTER)
+            .next()
+            .filter(|_| matters)
+        {
+            self.findings.push_alike(
+                (),
+                Diagnostic::new(&rules::NOT_UTF8, "this line has bytes that are not UTF-8")
+                    .with_span(self.span(replaced))
+                    .with_help("convert the file, for instance with `iconv -f GBK -t UTF-8`"),
+            );
+        }
+    }
+
+    fn header(&mut self, content: &'a str, header: Header<'a>) {
+        let Some(kind) = header.kind() else {
+            return self.invalid_header(content);
+        };
+        let brackets = content[..content.len() - header.trailer.len()].trim_end();
+        let span = self.span(brackets);
+        if brackets.contains(char::is_whitespace) {
+            let tidy = format!("[{}{}]", header.group, kind.suffix());
+            self.findings.push(
+                Diagnostic::new(
+                    &rules::STRAY_SPACE,
+                    "a section header cannot have spaces inside its brackets",
+                )
+                .with_span(span)
+                .with_fix(Fix::replace("remove the spaces", span, tidy)),
+            );
+        }
+        let name = match &mut self.preprocessor {
+            Some(preprocessor) => preprocessor.header(header, kind, span, self.findings),
+            None => {
+                self.foreign_comment(header.trailer);
+                header.group
+            }
+        };
+        let index = self.mention_group(name, span);
+        let group = &mut self.inventory.groups[index];
+        if kind != SectionKind::Variables && !group.is_declared {
+            (group.is_declared, group.span) = (true, Some(span));
+        }
+        self.section = Some((index, kind));
+    }
+
+    fn invalid_header(&mut self, content: &str) {
+        self.section = None;
+        self.findings.push(
+            Diagnostic::new(
+                &rules::INVALID_SECTION,
+                format!("{} is not a section header", shown(content)),
+            )
+            .with_span(self.span(content))
+            .with_help(
+                "write `[name]`, `[name:vars]` or `[name:children]`, with no spaces in the name",
+            ),
+        );
+    }
+
+    fn variable_line(&mut self, group: usize, content: &'a str) -> Result<(), Refusal> {
+        if self.foreign_comment(content) {
+            return Ok(());
+        }
+        let is_rewritten = self
+            .preprocessor
+            .as_ref()
+            .is_some_and(Preprocessor::keeps_section);
+        let parts = if is_rewritten {
+            line::deployer_assignment(content)
+        } else {
+            line::assignment(content)
+        };
+        let Some((name, value)) = parts else {
+            self.findings.push_alike(
+                group,
+                Diagnostic::new(
+                    &rules::MISSING_EQUALS,
+                    "this line of a :vars section has no `=`",
+                )
+                .with_span(self.span(content))
+                .with_help("write `name=value`, or start the line with `#`"),
+            );
+            return Ok(());
+        };
+        let assignment = Assignment {
+            name: self.span(name),
+            value: self.span(value),
+            place: Place::OwnLine,
+            rarity: None,
+        };
+        let index = self.add_assignment(assignment)?;
+        if name == "ansible_group_priority" {
+            let priority = self
+                .inventory
+                .variable_at(index)
+                .value()
+                .to_string()
+                .parse()
+                .ok();
+            self.inventory.groups[group].priority = priority;
+            if priority.is_none() {
+                let message = "ansible_group_priority has to be a whole number";
+                self.findings.push(
+                    Diagnostic::new(&rules::INVALID_GROUP, message).with_span(self.span(value)),
+                );
+            }
+            return Ok(());
+        }
+        let earlier = self.inventory.groups[group]
+            .variables
+            .insert(name.into(), index);
+        if let Some(preprocessor) = &mut self.preprocessor {
+            let earlier = earlier.map(|earlier| self.inventory.variable_at(earlier));
+            preprocessor.variable(self.inventory.variable_at(index), earlier, self.findings);
+        }
+        Ok(())
+    }
+
+    fn child_line(&mut self, parent: usize, content: &str) {
+        let (name, rest) =
+            content.split_at(content.find(char::is_whitespace).unwrap_or(content.len()));
+        let rest = rest.trim_start();
+        if line::is_group_name(name)
+            && (rest.is_empty() || rest.starts_with('#') || self.foreign_comment(rest))
+        {
+            let span = self.span(name);
+            let child = self.mention_group(name, span);
+            self.inventory.groups[parent]
+                .children
+                .insert(child, Some(span));
+        } else {
+            self.findings.push_alike(
+                parent,
+                Diagnostic::new(
+                    &rules::INVALID_GROUP,
+                    "a line of a :children section is the name of one group",
+                )
+                .with_span(self.span(content))
+                .with_help("put hosts in a section `[name]`, and variables in `[name:vars]`"),
+            );
+        }
+    }
+
+    /// Reports the rest of a line if it is meant as a comment but does not start with `#`.
+    pub(super) fn foreign_comment(&mut self, rest: &str) -> bool {
+        // With an `=` after it, a semicolon may be meant to separate variables.
+        let marker = match rest.as_bytes() {
+            [b'/', b'/', ..] => &rest[..2],
+            [b';', ..] if !rest.contains('=') => &rest[..1],
+            _ => return false,
+        };
+        let span = self.span(marker);
+        self.findings.push_alike(
+            (),
+            Diagnostic::new(
+                &rules::FOREIGN_COMMENT,
+                format!("`{marker}` does not start a comment here"),
+            )
+            .with_span(span)
+            .with_fix(Fix::replace("start the comment with `#`", span, "#")),
+        );
+        true
+    }
+
+    pub(super) fn add_assignment(&mut self, assignment: Assignment) -> Result<u32, Refusal> {
+        let written = &self.text[assignment.value.range()];
+        if written
+            .trim_start_matches(['"', '\''])
+            .starts_with(['[', '(', '{'])
+            && literal::is_too_deep(&assignment.place.unquote(written))
+        {
+            return Err(limits::too_deep().with_span(assignment.value).into());
+        }
+        self.inventory.assignments.push(assignment);
+        Ok(self.inventory.assignments.len() as u32 - 1)
+    }
+
+    fn mention_group(&mut self, name: &str, span: Span) -> usize {
+        let entry = self.inventory.groups.entry(name.into());
+        let index = entry.index();
+        entry.or_default().span.get_or_insert(span);
+        index
+    }
+
+    pub(super) fn span(&self, part: &str) -> Span {
+        Span::of(part, self.text)
+    }
+}
+
+fn is_unclosed_header(content: &str) -> bool {
+    content.starts_with('[') && !content.contains([']', '='])
+}
