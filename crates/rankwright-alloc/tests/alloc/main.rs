@@ -1,7 +1,13 @@
 //! Tests of the allocator through its public interface.
-#![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
+#![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod ledger;
 mod parity;
+mod properties;
+mod rules;
+mod scan;
+#[cfg(feature = "serde")]
+mod snapshot;
 
 use rankwright_alloc::{Cluster, DeviceSet, Layout, Placement, Pod, Refusal, Request};
 use rankwright_topology::Host;
@@ -32,6 +38,10 @@ fn grouped(layout_name: &str, sizes: &[usize]) -> Cluster {
             .unwrap();
     }
     cluster
+}
+
+fn set(list: &str) -> DeviceSet {
+    list.parse().unwrap()
 }
 
 fn on(node: usize, devices: DeviceSet) -> Placement {
