@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+const BLANKS: [char; 2] = [' ', '\t'];
 const SECRET_WORDS: [&str; 9] = [
     "pass",
     "passwd",
@@ -113,14 +114,13 @@ fn url_password(text: &str, authority_start: usize) -> Option<Range<usize>> {
 }
 
 fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
-    const BLANKS: [char; 2] = [' ', '\t'];
     let lead = text[..name.start].trim_end_matches(BLANKS);
     let lead = lead.strip_suffix("ENV").unwrap_or(lead);
     let starts_line = lead.is_empty() || lead.ends_with('\n');
     let after_name = text[name.end..].trim_start_matches(['"', '\'']);
     let after_blanks = after_name.trim_start_matches(BLANKS);
     let takes_next_word =
-        text[name.clone()].starts_with("--") || starts_line && text[name].contains('_');
+        text[name.clone()].starts_with("--") || starts_line && text[name.clone()].contains('_');
 
     let value = match after_blanks.strip_prefix(['=', ':', '＝']) {
         Some(value) => value.trim_start_matches(BLANKS),
@@ -135,11 +135,26 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     // A setting alone on its line needs no quotes round blanks, so all the rest may be secret.
     let length = if starts_line {
         value.find(['\r', '\n']).unwrap_or(value.len())
+    } else if text[name].starts_with("ansible_") {
+        host_variable_length(value)
     } else {
         word_length(value)
     };
     let start = text.len() - value.len();
     Some(start..start + length)
+}
+
+/// On an inventory's host line, words with no `=` after a password are an unquoted part of it.
+fn host_variable_length(text: &str) -> usize {
+    let mut length = word_length(text);
+    loop {
+        let rest = text[length..].trim_start_matches(BLANKS);
+        let word = &rest[..word_length(rest)];
+        if word.is_empty() || word.contains('=') {
+            return length;
+        }
+        length = text.len() - rest.len() + word.len();
+    }
 }
 
 /// The length of the first shell word. An unclosed quote runs to the end of the line.

@@ -9,6 +9,8 @@ fn secrets_are_masked_however_they_are_written() {
         "n1 ansible_ssh_pass=“a SECRET” x=1",
         "n1 ansible_ssh_pass='unclosed SECRET",
         "n1 ansible_ssh_pass=a\\ SECRET",
+        "n1 ansible_ssh_pass=not quoted SECRET x=1",
+        "n1 user=\"root ansible_ssh_pass=\"a SECRET\"",
         "ansible_password = a SECRET",
         "ansible_ssh_pass SECRET",
         "export HF_TOKEN=SECRET",
@@ -40,7 +42,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn masking_keeps_offsets_and_lines(text in "(pass|_token|--|://|[=:@ \n'\"“”\\\\a网])*") {
+    fn masking_keeps_offsets_and_lines(text in "(ansible_|pass|_token|--|://|[=:@ \n'\"“”\\\\a网])*") {
         let masked = mask_secrets(&text);
         prop_assert_eq!(masked.len(), text.len());
         prop_assert!(masked.match_indices('\n').eq(text.match_indices('\n')));
