@@ -19,6 +19,7 @@ pub use demand::{Demand, DeviceState};
 pub use device_set::{DeviceIds, DeviceSet, DeviceSetError, MAX_DEVICES};
 pub use layout::{JobKind, Layout, LayoutError, Ranking, SizeRule, Split};
 pub use placement::{JobId, Placement, Pod};
+pub use rankwright_topology::{Host, HostError};
 pub use refusal::{NearMiss, Refusal};
 pub use request::{Affinity, Request};
 pub use simulation::{Simulation, SimulationError, SimulationReport, TraceJob};

@@ -19,6 +19,16 @@ pub enum Refusal {
     #[error("a job needs at least one pod")]
     NoPods,
 
+    /// A pod said to be placed is not one of the job's.
+    #[error("a job of {} has no rank {rank}", Count(*pod_count, "pod"))]
+    #[non_exhaustive]
+    UnknownRank {
+        /// The rank, from 0.
+        rank: usize,
+        /// The pods of the job.
+        pod_count: usize,
+    },
+
     /// The job is not a whole number of blocks.
     #[error("{} cannot be cut into blocks of {block_pods}", Count(*pod_count, "pod"))]
     #[non_exhaustive]

@@ -72,7 +72,8 @@ impl Request {
     }
 
     /// Says that the job has further pods outside this request, so that even a lone pod follows
-    /// the rules for distributed jobs. This is how to replace one failed pod of a gang.
+    /// the rules for distributed jobs. To keep it near them, use
+    /// [`plan_rest`](crate::Cluster::plan_rest).
     #[must_use]
     pub fn with_peers_elsewhere(mut self, peers_elsewhere: bool) -> Self {
         self.peers_elsewhere = peers_elsewhere;

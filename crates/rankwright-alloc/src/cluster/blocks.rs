@@ -10,7 +10,7 @@ use crate::{Affinity, IndexMap};
 
 impl<'a> Search<'a> {
     pub(super) fn seats_in_blocks(&self, affinity: Affinity) -> Option<Seats> {
-        let pod_count = self.request.pod_count();
+        let pod_count = self.pod_count;
         if let Some(seat) = self.seat_beside_others(affinity) {
             return Some([seat].into());
         }
@@ -45,9 +45,7 @@ impl<'a> Search<'a> {
 
     /// A lone pod has no peers to stay near, so it joins a node in use before it opens an idle one.
     fn seat_beside_others(&self, affinity: Affinity) -> Option<Seat> {
-        let best = *(self.request.pod_count() == 1)
-            .then(|| self.best_nodes(1))?
-            .first()?;
+        let best = *(self.pod_count == 1).then(|| self.best_nodes(1))?.first()?;
         let node = self.cluster.at(best);
         let is_grouped = self
             .cluster
@@ -59,17 +57,17 @@ impl<'a> Search<'a> {
             .filter(|_| is_grouped && !node.busy().is_empty())
     }
 
-    /// The lowest level at which each block of `seats` lies within one group.
-    pub(super) fn level_met(&self, seats: &[Seat]) -> Option<usize> {
+    /// The lowest level at which each block of `pods` lies within one group.
+    pub(super) fn level_met<T>(&self, pods: &[T], node: impl Fn(&T) -> NodeId) -> Option<usize> {
         let sites = &self.cluster.sites;
-        let site = |seat: &Seat| self.cluster.at(seat.node).record.site;
-        (0..sites.path(site(seats.first()?)).len()).find(|&level| {
-            seats.chunks(self.block_size).all(|block| {
+        let site = |pod| self.cluster.at(node(pod)).record.site;
+        (0..sites.path(site(pods.first()?)).len()).find(|&level| {
+            pods.chunks(self.block_size).all(|block| {
                 let group = sites.group(site(&block[0]), level);
                 group.is_some()
                     && block
                         .iter()
-                        .all(|seat| sites.group(site(seat), level) == group)
+                        .all(|pod| sites.group(site(pod), level) == group)
             })
         })
     }
@@ -228,7 +226,7 @@ impl Survey<'_> {
         if count == 0 {
             return;
         }
-        let most = search.request.pod_count();
+        let most = search.pod_count;
         let queue = leaf.seats.get_or_insert_with(|| {
             let nodes = match &leaf.candidates {
                 Some(candidates) => search.best_among(candidates.iter().copied(), most),

@@ -35,7 +35,7 @@ impl Search<'_> {
     }
 
     fn never_fits(&self) -> Option<Refusal> {
-        let pod_count = self.request.pod_count();
+        let pod_count = self.pod_count;
         let (capacity, level) = self.limit(When::AtBest);
         (capacity < pod_count).then(|| {
             let node_count = self.lots().map(|(_, count)| count).sum();
@@ -53,14 +53,14 @@ impl Search<'_> {
         let free = open
             .map(|(class, count)| count * class.layout.usable(class.state, self.demand.reach).len())
             .sum();
-        let needed = self.request.device_count();
+        let needed = self.pod_count.saturating_mul(self.demand.device_count);
         if free < needed {
             return Refusal::TooFewFree { needed, free };
         }
         let (room, level) = self.limit(When::Now);
         let nearest = level.map_or_else(|| self.nearest_node(), |level| self.nearest_group(level));
         Refusal::WrongShape {
-            pod_count: self.request.pod_count(),
+            pod_count: self.pod_count,
             room,
             free,
             nearest,
@@ -75,7 +75,7 @@ impl Search<'_> {
             .affinity
             .and_then(|affinity| affinity.required_level)
         {
-            Some(level) if room >= self.request.pod_count() => {
+            Some(level) if room >= self.pod_count => {
                 (self.survey(when).room_in_blocks(level), Some(level))
             }
             _ => (room, None),

@@ -11,6 +11,7 @@ mod objective;
 mod plan;
 mod preempt;
 mod quota;
+mod rest;
 mod search;
 mod sites;
 #[cfg(feature = "serde")]

@@ -19,6 +19,32 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub(super) fn new(search: &Search<'_>, seats: &[Seat], level: Option<usize>) -> Self {
+        let node = |seat: &Seat| search.cluster.at(seat.node);
+        let pods = seats
+            .iter()
+            .map(|seat| Pod::new(node(seat).host.clone(), seat.devices));
+        let &Request {
+            start,
+            expected_duration,
+            ..
+        } = search.request;
+        Self {
+            placement: Placement {
+                pods: pods.collect(),
+                level,
+                start,
+                expected_duration,
+            },
+            demand: search.demand,
+            premises: seats
+                .iter()
+                .map(node)
+                .map(|node| (node.record.layout, node.record.site))
+                .collect(),
+        }
+    }
+
     /// Where the pods would go.
     pub fn placement(&self) -> &Placement {
         &self.placement
@@ -77,29 +103,30 @@ impl Cluster {
     pub fn plan(&self, request: &Request) -> Result<Plan, Refusal> {
         let search = Search::new(self, request)?;
         let seats = search.seats().ok_or_else(|| search.explain())?;
-        let pod = |seat: &Seat| Pod::new(self.at(seat.node).host.clone(), seat.devices);
-        let records = seats.iter().map(|seat| self.at(seat.node).record);
-        Ok(Plan {
-            placement: Placement {
-                pods: seats.iter().map(pod).collect(),
-                level: search.level_met(&seats),
-                start: request.start,
-                expected_duration: request.expected_duration,
-            },
-            demand: search.demand,
-            premises: records.map(|record| (record.layout, record.site)).collect(),
-        })
+        Ok(Plan::new(
+            &search,
+            &seats,
+            search.level_met(&seats, |seat| seat.node),
+        ))
     }
 
-    /// Every node that could take one of the request's pods now, best first. The fabric plays no
-    /// part.
+    /// Every node that could take one of the request's pods now, in tiers of equally good nodes,
+    /// best first. The fabric plays no part.
     ///
     /// This suits a scheduler that wants scores and makes the final choice itself.
-    pub fn rank(&self, request: &Request) -> Vec<&Host> {
-        let best = Search::new(self, request).map(|search| search.best_nodes(usize::MAX));
-        best.into_iter()
-            .flatten()
-            .map(|id| self.at(id).host)
+    pub fn rank(&self, request: &Request) -> Vec<Vec<&Host>> {
+        let Ok(search) = Search::new(self, request) else {
+            return Vec::new();
+        };
+        let mut offers: Vec<_> = search
+            .candidate_nodes()
+            .into_iter()
+            .filter_map(|id| search.offer(id))
+            .collect();
+        offers.sort_unstable();
+        let tiers = offers.chunk_by(|(a, _), (b, _)| a == b);
+        tiers
+            .map(|tier| tier.iter().map(|&(_, id)| self.at(id).host).collect())
             .collect()
     }
 }

@@ -5,12 +5,15 @@ use smallvec::SmallVec;
 use super::index::Class;
 use super::objective::{Cost, Key};
 use super::{Cluster, NodeId};
-use crate::{Demand, DeviceSet, Layout, Refusal, Request};
+use crate::{Affinity, Demand, DeviceSet, Layout, Refusal, Request};
 
 pub(super) struct Search<'a> {
     pub(super) cluster: &'a Cluster,
     pub(super) request: &'a Request,
     pub(super) demand: Demand,
+    /// The request's, unless this is a search for a part of the job.
+    pub(super) pod_count: usize,
+    pub(super) affinity: Option<Affinity>,
     /// The pods of a block.
     pub(super) block_size: usize,
     /// Ascending. `None` if every node is a candidate.
@@ -46,6 +49,8 @@ impl<'a> Search<'a> {
             cluster,
             request,
             demand: request.demand(),
+            pod_count: request.pod_count(),
+            affinity: request.affinity,
             block_size: request.block_size()?,
             candidates,
         })
@@ -53,11 +58,11 @@ impl<'a> Search<'a> {
 
     /// A seat for every pod, in rank order.
     pub(super) fn seats(&self) -> Option<Seats> {
-        let pod_count = self.request.pod_count();
+        let pod_count = self.pod_count;
         if pod_count > 1 && self.total_room(When::Now) < pod_count {
             return None;
         }
-        match self.request.affinity {
+        match self.affinity {
             Some(affinity)
                 if affinity.required_level.is_some() || !self.cluster.sites.is_flat() =>
             {
@@ -98,11 +103,24 @@ impl<'a> Search<'a> {
 
     /// Up to `count` of `nodes` that can take a pod, best first.
     pub(super) fn best_among(&self, nodes: impl Iterator<Item = NodeId>, count: usize) -> Nodes {
-        let offers = nodes.filter_map(|id| {
-            let record = self.cluster.at(id).record;
-            Some((self.cost(record.key, self.misfit(self.class_of(id))?), id))
-        });
-        cheapest(offers, count)
+        cheapest(nodes.filter_map(|id| self.offer(id)), count)
+    }
+
+    /// What a node would cost, if it can take a pod.
+    pub(super) fn offer(&self, id: NodeId) -> Option<(Cost, NodeId)> {
+        Some((
+            self.cost(
+                self.cluster.at(id).record.key,
+                self.misfit(self.class_of(id))?,
+            ),
+            id,
+        ))
+    }
+
+    pub(super) fn candidate_nodes(&self) -> Vec<NodeId> {
+        self.candidates
+            .clone()
+            .unwrap_or_else(|| self.cluster.node_ids().collect())
     }
 
     /// The nodes that the job may use, as classes with their sizes.

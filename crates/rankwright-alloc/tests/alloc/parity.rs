@@ -87,7 +87,10 @@ fn assert_cluster_agrees(layout: &Layout, rows: &[&Row]) {
     let mut expected: Vec<_> = scores.collect();
     expected.sort_unstable();
     let hosts: Vec<_> = expected.iter().map(|&(_, number)| host(number)).collect();
-    assert_eq!(cluster.rank(&request), hosts.iter().collect::<Vec<_>>());
+    assert_eq!(
+        cluster.rank(&request).concat(),
+        hosts.iter().collect::<Vec<_>>()
+    );
 
     match planned(&cluster, &request) {
         Ok(placement) => {

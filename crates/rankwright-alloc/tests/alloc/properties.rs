@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rankwright_alloc::{
-    Affinity, Cluster, Demand, DeviceSet, DeviceState, JobId, Layout, Node, Refusal, Request,
-    SizeRule, Split, Strategy as Order,
+    Affinity, Cluster, Demand, DeviceSet, DeviceState, JobId, Layout, Node, Placement, Refusal,
+    Request, SizeRule, Split, Strategy as Order,
 };
 use rankwright_topology::Host;
 
@@ -366,6 +366,28 @@ proptest! {
             prop_assert_eq!(cluster.release("job").unwrap(), plan.placement().clone());
             prop_assert_eq!(states(&cluster), before);
             prop_assert_eq!(cluster.plan(&request), Ok(plan));
+        }
+    }
+
+    #[test]
+    fn a_job_that_fits_can_be_finished_from_any_of_its_pods(
+        cluster in clusters(),
+        steps in steps(20),
+        ask in asks(),
+        kept in 0..15_u64,
+    ) {
+        let (cluster, request) = (after(cluster, &steps), Ask { shares: false, ..ask }.request());
+        let Ok(whole) = planned(&cluster, &request) else { return Ok(()) };
+        let kept = DeviceSet::from_bits(kept) & DeviceSet::first(request.pod_count());
+        let placed = kept.iter().map(|rank| (rank, whole.pods()[rank].host().clone()));
+        let rest = cluster.plan_rest(&request, placed);
+        if kept.len() == request.pod_count() {
+            prop_assert_eq!(rest, Err(Refusal::NoPods));
+        } else {
+            let rest = rest.unwrap().into_placement();
+            let mut rest = rest.pods().iter();
+            let pods = whole.pods().iter().enumerate().map(|(rank, pod)| if kept.contains(rank) { pod } else { rest.next().unwrap() });
+            prop_assert_eq!(cluster.check(&request, &Placement::new(pods.cloned())), []);
         }
     }
 

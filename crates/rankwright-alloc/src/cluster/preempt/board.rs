@@ -63,7 +63,7 @@ impl<'a> Board<'a> {
             .request
             .affinity
             .and_then(|affinity| affinity.required_level);
-        let block_size = level.map_or(search.request.pod_count(), |_| search.block_size);
+        let block_size = level.map_or(search.pod_count, |_| search.block_size);
         let mut board = Self {
             search,
             victims: Vec::new(),
@@ -74,11 +74,7 @@ impl<'a> Board<'a> {
         };
 
         let mut by_group = IndexMap::<_, Vec<NodeId>>::default();
-        for id in search
-            .candidates
-            .clone()
-            .unwrap_or_else(|| cluster.node_ids().collect())
-        {
+        for id in search.candidate_nodes() {
             let group = level.map(|level| cluster.sites.group(cluster.at(id).record.site, level));
             if group != Some(None) && search.is_open(search.class_of(id)) {
                 by_group.entry(group).or_default().push(id);
@@ -141,7 +137,7 @@ impl<'a> Board<'a> {
 
     /// Whether the request fits with the evicted victims gone.
     pub(super) fn fits(&self) -> bool {
-        self.block_count * self.block_size >= self.search.request.pod_count()
+        self.block_count * self.block_size >= self.search.pod_count
     }
 
     pub(super) fn evicted(&self) -> impl Iterator<Item = &Victim<'a>> {
