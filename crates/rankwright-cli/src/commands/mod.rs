@@ -1,5 +1,6 @@
 //! One module a command.
 
+pub(crate) mod inventory;
 mod log;
 mod manual;
 
@@ -8,6 +9,7 @@ use crate::Outcome;
 // Each command's help comes from its own module.
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    Inventory(inventory::Inventory),
     Log(log::Log),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -16,6 +18,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Inventory(command) => command.run(),
             Self::Log(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),

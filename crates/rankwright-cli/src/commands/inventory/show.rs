@@ -1,0 +1,178 @@
+//! `rankwright inventory show`.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rankwright::diagnostic::{Parsed, Source, Sources, mask_secrets};
+use rankwright::inventory::{Dialect, HccnInventory, Inventory, Node, ParseOptions};
+use serde::Serialize;
+
+use super::DialectArg;
+use crate::report::{self, Format, counted};
+use crate::{Outcome, input, output};
+
+/// Show an inventory as it is read, with ranges and expressions expanded
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+It shows each node of [hccn] with its devices, or for an inventory with no such nodes, the groups
+and their hosts. JSON has both, and every variable. Passwords are masked.
+
+Examples:
+  rankwright inventory show inventory_file
+  rankwright inventory show hosts.ini --format json")]
+pub(super) struct Show {
+    /// The inventory
+    file: PathBuf,
+    /// The program that it is written for [default: deployer if there is an [hccn] section, else ansible]
+    #[arg(long, value_enum)]
+    dialect: Option<DialectArg>,
+    /// How to give the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    nodes: &'a [Node<'a>],
+    #[serde(flatten)]
+    inventory: &'a Inventory,
+}
+
+impl Show {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let source = input::read(&self.file)?;
+        let Parsed {
+            value: hccn,
+            diagnostics,
+        } = self.read(source.text());
+        report::require_no_errors(
+            &Sources::from(Source::new(source.name(), source.text())),
+            &diagnostics,
+        )?;
+
+        let nodes: Vec<_> = hccn.nodes().collect();
+        match self.format {
+            Format::Json => output::print_json(&Answer {
+                nodes: &nodes,
+                inventory: hccn.inventory(),
+            })?,
+            Format::Text if nodes.is_empty() => {
+                output::print(mask_secrets(&groups(hccn.inventory()).to_string()))?
+            }
+            Format::Text => output::print(mask_secrets(&cluster(&nodes).to_string()))?,
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn read(&self, text: &str) -> Parsed<HccnInventory> {
+        let is_deployers = text.lines().any(|line| {
+            line.trim_start_matches(|c| c != '[' && c != '#')
+                .to_ascii_lowercase()
+                .starts_with("[hccn")
+        });
+        let dialect = self.dialect.map_or(
+            if is_deployers {
+                Dialect::Deployer
+            } else {
+                Dialect::Ansible
+            },
+            Dialect::from,
+        );
+        let mut parsed = HccnInventory::parse_with(
+            text,
+            &ParseOptions::new().with_dialect(dialect).with_lenient(true),
+        );
+        if parsed.value.inventory().hosts().len() > 0 {
+            parsed
+                .diagnostics
+                .retain(|found| *found.rule() != rankwright::inventory::rules::NO_NODES);
+        }
+        parsed
+    }
+}
+
+fn cluster(nodes: &[Node<'_>]) -> impl Display {
+    fmt::from_fn(move |f| {
+        nodes.iter().try_for_each(|&node| write_node(f, node))?;
+        let device_count = nodes.iter().map(|node| node.devices().len()).sum();
+        write!(
+            f,
+            "{}, {}",
+            counted(nodes.len(), "node"),
+            counted(device_count, "device")
+        )
+    })
+}
+
+fn write_node(f: &mut fmt::Formatter<'_>, node: Node<'_>) -> fmt::Result {
+    fn text(value: Option<impl Display>) -> Option<String> {
+        value.map(|value| value.to_string())
+    }
+    let settings = [
+        (
+            "at",
+            text(Some(node.login_host()).filter(|&login| login != node.host())),
+        ),
+        ("user", text(node.user().value())),
+        ("product", text(node.product().value())),
+        ("netmask", text(node.netmask().value())),
+        ("bitmap", text(node.bitmap().value())),
+        ("dscp_tc", text(node.dscp_tc().value())),
+        ("common_network", text(node.common_network().value())),
+    ];
+    f.write_str(node.host())?;
+    for (name, value) in settings {
+        value.map_or(Ok(()), |value| write!(f, "  {name} {value}"))?;
+    }
+
+    let rows = node.devices().indexed().map(|(device, address)| {
+        let cells = [
+            Some(address),
+            node.gateway_for(address),
+            node.detect_addresses().get(device),
+        ];
+        (
+            device.to_string(),
+            cells.map(|cell| text(cell).unwrap_or_else(|| "-".to_owned())),
+        )
+    });
+    let rows: Vec<_> = [(
+        "device".to_owned(),
+        ["address", "gateway", "detect"].map(str::to_owned),
+    )]
+    .into_iter()
+    .chain(rows)
+    .collect();
+    let width = rows
+        .iter()
+        .flat_map(|(_, cells)| cells)
+        .map(String::len)
+        .max()
+        .unwrap_or_default();
+    for (device, [address, gateway, detect]) in rows {
+        write!(
+            f,
+            "\n  {device:>6}  {address:width$}  {gateway:width$}  {detect}"
+        )?;
+    }
+    f.write_str("\n\n")
+}
+
+fn groups(inventory: &Inventory) -> impl Display {
+    fmt::from_fn(move |f| {
+        for group in inventory
+            .groups()
+            .filter(|group| group.span().is_some() || group.direct_hosts().len() > 0)
+        {
+            writeln!(f, "[{}]", group.name())?;
+            group
+                .children()
+                .try_for_each(|child| writeln!(f, "  [{}]", child.name()))?;
+            group
+                .direct_hosts()
+                .try_for_each(|host| writeln!(f, "  {}", host.name()))?;
+        }
+        write!(f, "\n{}", counted(inventory.hosts().len(), "host"))
+    })
+}
