@@ -3,6 +3,7 @@
 mod document;
 mod findings;
 mod hccn;
+mod hccn_conf;
 mod inventory;
 mod key;
 mod options;
@@ -17,6 +18,7 @@ pub use findings::Findings;
 pub use hccn::{
     AddressList, DscpTc, HccnInventory, IpVersion, Netmask, Node, PfcBitmap, Setting, SettingError,
 };
+pub use hccn_conf::{HccnConf, HccnConfEntry};
 pub use inventory::{Group, Host, Inventory, Variable};
 pub use options::{Dialect, ParseOptions};
 pub use value::Value;

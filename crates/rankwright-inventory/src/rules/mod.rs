@@ -1,12 +1,14 @@
 //! The rules of this crate, each with its explanation.
 
 mod deployer;
+mod hccn_conf;
 mod syntax;
 mod values;
 
 use rankwright_diagnostic::Rule;
 
 pub use deployer::*;
+pub use hccn_conf::*;
 pub use syntax::*;
 pub use values::*;
 
@@ -53,6 +55,8 @@ pub static ALL: &[&Rule] = &[
     &INVALID_COMMON_NETWORK,
     &REJECTED_SPELLING,
     &TEMPLATE_NOT_READ,
+    &HCCN_CONF_SYNTAX,
+    &HCCN_CONF_CONFLICT,
 ];
 
 /// Whether an inventory that breaks the rule is read as its author meant all the same.

@@ -1,0 +1,241 @@
+//! `/etc/hccn.conf`, the file from which the driver configures the devices' network ports.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use foldhash::HashMap;
+use rankwright_diagnostic::{Diagnostic, Label, Parsed, Span, limits};
+
+use crate::{Findings, rules};
+
+/// A node's `hccn.conf`: lines of `key_N=value`, where N is a device's physical id.
+///
+/// It is a list and not a map, since routes and ARP entries repeat their key. Any key is taken, in
+/// any order. `Display` gives the text back unchanged.
+///
+/// ```
+/// use rankwright_inventory::HccnConf;
+///
+/// let conf = HccnConf::parse("tls_enable_0=1\naddress_0=10.20.0.2\n").into_result()?;
+/// assert_eq!(conf.address(0), Some("10.20.0.2".parse()?));
+/// assert_eq!(conf.entry("tls_enable", 0).map(|entry| entry.value()), Some("1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct HccnConf {
+    text: String,
+    /// The name and the value of each entry.
+    entries: Vec<(Span, Span)>,
+}
+
+/// Keys that a device can have only once.
+const SINGLE_KEYS: [&str; 10] = [
+    "address",
+    "netmask",
+    "netdetect",
+    "gateway",
+    "IPv6address",
+    "IPv6netmask",
+    "IPv6netdetect",
+    "IPv6gateway",
+    "bitmap",
+    "dscp_tc",
+];
+
+impl HccnConf {
+    /// Reads the entries, and reports the lines that the file's consumers would misread.
+    pub fn parse(text: &str) -> Parsed<Self> {
+        if let Some(too_large) = limits::check_size(text) {
+            return Parsed {
+                value: Self::default(),
+                diagnostics: vec![too_large],
+            };
+        }
+        let mut findings = Findings::new();
+        let lines = text.strip_prefix('\u{feff}').unwrap_or(text).lines();
+        let entries = lines
+            .filter_map(|line| read_line(line, text, &mut findings))
+            .collect();
+        let value = Self {
+            text: text.to_owned(),
+            entries,
+        };
+        value.report_conflicts(&mut findings);
+        Parsed {
+            value,
+            diagnostics: findings.into_vec(),
+        }
+    }
+
+    /// Every entry, in the order of the file.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = HccnConfEntry<'_>> + Clone {
+        self.entries.iter().map(|&(name, value)| HccnConfEntry {
+            name: &self.text[name.range()],
+            value: &self.text[value.range()],
+            span: name.cover(value),
+        })
+    }
+
+    /// The first entry of a device with this key, which is the one that consumers take.
+    pub fn entry(&self, key: &str, device: u32) -> Option<HccnConfEntry<'_>> {
+        self.entries()
+            .find(|entry| entry.key() == key && entry.device() == Some(device))
+    }
+
+    /// A device's `address`, or else its `IPv6address`.
+    pub fn address(&self, device: u32) -> Option<IpAddr> {
+        self.entry("address", device)
+            .or_else(|| self.entry("IPv6address", device))?
+            .value()
+            .parse()
+            .ok()
+    }
+
+    fn report_conflicts(&self, findings: &mut Findings) {
+        let mut firsts = HashMap::default();
+        for entry in self
+            .entries()
+            .filter(|entry| SINGLE_KEYS.contains(&entry.key()))
+        {
+            let first = *firsts.entry(entry.name).or_insert(entry);
+            if first.value != entry.value {
+                findings.push_alike(
+                    entry.key(),
+                    Diagnostic::new(
+                        &rules::HCCN_CONF_CONFLICT,
+                        format!("{} has two values", entry.name),
+                    )
+                    .with_span(entry.span)
+                    .with_related(Label::new(
+                        first.span,
+                        "programs that read the file take this one",
+                    ))
+                    .with_help("remove the stale line"),
+                );
+            }
+        }
+    }
+}
+
+fn read_line(line: &str, text: &str, findings: &mut Findings) -> Option<(Span, Span)> {
+    if line.trim().is_empty() || line.trim_start().starts_with('#') {
+        return None;
+    }
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let entry = line
+        .split_once('=')
+        .map(|(name, value)| (name.trim(), value.trim()))
+        .filter(|(name, _)| is_name(name));
+    let problem = match entry {
+        None => Some("this line is not of the form key_N=value"),
+        Some((name, value)) if name.len() + 1 + value.len() < line.len() => {
+            Some("this line has blanks, which programs that read the file do not trim")
+        }
+        Some(_) => None,
+    };
+    if let Some(message) = problem {
+        findings.push_alike(
+            message,
+            Diagnostic::new(&rules::HCCN_CONF_SYNTAX, message)
+                .with_span(Span::of(line, text))
+                .with_help("write it as in `address_0=10.20.0.2`"),
+        );
+    }
+    entry.map(|(name, value)| (Span::of(name, text), Span::of(value, text)))
+}
+
+impl fmt::Display for HccnConf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// One line of an [`HccnConf`]. `Display` gives `name=value`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct HccnConfEntry<'a> {
+    name: &'a str,
+    value: &'a str,
+    span: Span,
+}
+
+impl<'a> HccnConfEntry<'a> {
+    /// All that is before the `=`, such as `address_3`.
+    pub fn name(self) -> &'a str {
+        self.name
+    }
+
+    /// The name without the device, such as `address`.
+    pub fn key(self) -> &'a str {
+        self.key_and_device().map_or(self.name, |(key, _)| key)
+    }
+
+    /// The device's physical id, if the name ends in one.
+    pub fn device(self) -> Option<u32> {
+        self.key_and_device().map(|(_, device)| device)
+    }
+
+    /// The value.
+    pub fn value(self) -> &'a str {
+        self.value
+    }
+
+    /// Where the entry is written.
+    pub fn span(self) -> Span {
+        self.span
+    }
+
+    fn key_and_device(self) -> Option<(&'a str, u32)> {
+        let (key, device) = self.name.rsplit_once('_')?;
+        Some((key, device.parse().ok()?))
+    }
+}
+
+impl fmt::Display for HccnConfEntry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.name, self.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn codes(text: &str) -> Vec<&'static str> {
+        HccnConf::parse(text)
+            .diagnostics
+            .iter()
+            .map(Diagnostic::code)
+            .collect()
+    }
+
+    #[test]
+    fn each_rule_fails_and_passes_its_examples() {
+        for rule in [&rules::HCCN_CONF_SYNTAX, &rules::HCCN_CONF_CONFLICT] {
+            assert_eq!(codes(rule.failing_example()), [rule.code()]);
+            assert_eq!(codes(rule.passing_example()), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn unknown_and_repeated_keys_are_kept_in_any_order() {
+        let text = "\u{feff}xsfp_reset_max_times_11=0\r\n\r\n# note\r\narp_0=a\r\narp_0=b=c\r\nmode=1\r\nIPv6address_0=2001:0db8::2";
+        let conf = HccnConf::parse(text).value;
+        let entries: Vec<_> = conf
+            .entries()
+            .map(|entry| (entry.key(), entry.device(), entry.value()))
+            .collect();
+        assert_eq!(
+            entries[..4],
+            [
+                ("xsfp_reset_max_times", Some(11), "0"),
+                ("arp", Some(0), "a"),
+                ("arp", Some(0), "b=c"),
+                ("mode", None, "1")
+            ]
+        );
+        assert_eq!(conf.address(0), "2001:db8::2".parse().ok());
+        assert_eq!((conf.to_string().as_str(), codes(text).len()), (text, 0));
+    }
+}
