@@ -3,6 +3,14 @@
 mod fabric;
 mod host;
 mod natural;
+#[cfg(feature = "readers")]
+mod read;
+#[cfg(feature = "readers")]
+pub mod rules;
+mod write;
 
 pub use fabric::{Fabric, FabricBuilder, FabricError, GroupId};
 pub use host::{Host, HostError};
+#[cfg(feature = "readers")]
+pub use read::{FabricReader, Format, FormatError, HostList};
+pub use write::fold;

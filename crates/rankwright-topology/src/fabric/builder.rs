@@ -149,6 +149,17 @@ impl FabricBuilder {
         Ok(fabric)
     }
 
+    /// Whether no host is cabled to every leaf, as one would be if the leaves were its rails.
+    #[cfg(feature = "readers")]
+    pub(crate) fn has_more_leaves_than_rails(&self) -> bool {
+        let mut cables: Vec<_> = self.wiring.attachments.iter().collect();
+        cables.sort_unstable();
+        cables.dedup();
+        let most = cables.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).max();
+        let leaves: foldhash::HashSet<usize> = cables.iter().map(|cable| cable.1).collect();
+        most.is_some_and(|most| most < leaves.len())
+    }
+
     fn named(&mut self, name: &str) -> usize {
         self.switch(SwitchKey::Global(name.into()), name)
     }

@@ -1,0 +1,120 @@
+//! Telling topology files apart.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::words;
+
+/// The syntax of a topology file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Our own table: a host, then its switches from the leaf up.
+    Table,
+    /// Slurm's `topology.conf` or `scontrol show topology`, for a tree or for blocks.
+    Slurm,
+    /// The output of `ibnetdiscover`, with or without `-p`.
+    Ibnetdiscover,
+    /// One host's output of `hccn_tool -i N -lldp -g`, for any number of devices.
+    HccnTool,
+    /// `lldpctl`, Kubernetes nodes, the Ascend ToR ConfigMap, EC2 or GCP, told apart by their keys.
+    Json,
+    /// Slurm's `topology.yaml`, or the YAML form of anything that is read as JSON.
+    Yaml,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Table,
+        Self::Slurm,
+        Self::Ibnetdiscover,
+        Self::HccnTool,
+        Self::Json,
+        Self::Yaml,
+    ];
+
+    /// The format that a text's first lines point to. Anything else is taken for a table.
+    pub fn detect(text: &str) -> Self {
+        let mut lines = words::lines(text).take(100).peekable();
+        let opens_json = |line: &&str| {
+            let inside = line.strip_prefix('[').map(str::trim_start);
+            line.starts_with('{')
+                || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '[', ']']))
+        };
+        if lines.peek().is_some_and(opens_json) {
+            return Self::Json;
+        }
+        lines.find_map(Self::of_line).unwrap_or(Self::Table)
+    }
+
+    fn of_line(line: &str) -> Option<Self> {
+        let key = line.split_once('=').map_or("", |(key, _)| key.trim_end());
+        let is_key = |keys: &[&str]| keys.iter().any(|known| key.eq_ignore_ascii_case(known));
+        let word = line.split_whitespace().next()?;
+        let is_node =
+            matches!(word, "Switch" | "Ca") && (line.contains("\"S-") || line.contains("\"H-"));
+        let is_port = matches!(word, "SW" | "CA") && line.contains(" 0x");
+        let is_yaml_key = word.strip_suffix(':').is_some_and(|key| {
+            [
+                "apiVersion",
+                "kind",
+                "items",
+                "data",
+                "Instances",
+                "Reservations",
+            ]
+            .contains(&key)
+        });
+        if is_key(&["SwitchName", "BlockName", "BlockSizes"]) {
+            Some(Self::Slurm)
+        } else if is_key(&["vendid", "switchguid", "caguid"]) || is_node || is_port {
+            Some(Self::Ibnetdiscover)
+        } else if line.ends_with(" TLV") {
+            Some(Self::HccnTool)
+        } else {
+            (line == "---" || (word == "-" && line.contains(':')) || is_yaml_key)
+                .then_some(Self::Yaml)
+        }
+    }
+
+    /// The name that `FromStr` reads, such as `slurm`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::Slurm => "slurm",
+            Self::Ibnetdiscover => "ibnetdiscover",
+            Self::HccnTool => "hccn-tool",
+            Self::Json => "json",
+            Self::Yaml => "yaml",
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Format {
+    type Err = FormatError;
+
+    fn from_str(name: &str) -> Result<Self, FormatError> {
+        let known = Self::ALL
+            .iter()
+            .find(|format| format.as_str().eq_ignore_ascii_case(name));
+        known
+            .copied()
+            .ok_or_else(|| FormatError::Unknown(name.into()))
+    }
+}
+
+/// Why a text is not the name of a [`Format`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormatError {
+    /// No format has this name.
+    #[error("`{}` is not a topology format", .0.escape_debug())]
+    Unknown(String),
+}

@@ -1,0 +1,137 @@
+//! JSON and YAML documents, sent to a reader by their keys.
+
+use rankwright_diagnostic::{Diagnostic, limits};
+use serde_json::Value;
+
+use super::{Context, cloud, kubernetes, lldp, slurm_yaml};
+use crate::rules;
+
+/// Reads one document or several in a row, as the pages of an API's answer are.
+pub(super) fn read_json(text: &str, context: &mut Context<'_>) {
+    match serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .collect::<Result<Vec<Value>, _>>()
+    {
+        Ok(documents) => read(&documents, context),
+        Err(error) if error.to_string().starts_with("recursion limit") => {
+            context.findings.push(limits::too_deep())
+        }
+        Err(error) => {
+            let line = text
+                .lines()
+                .nth(error.line().saturating_sub(1))
+                .unwrap_or(text);
+            let start = line.floor_char_boundary(error.column().saturating_sub(1));
+            let place = &line[start..line.ceil_char_boundary(start + 1)];
+            context.syntax(
+                place,
+                format!("this is not valid JSON: {error}"),
+                "save the tool's output whole and unchanged",
+            );
+        }
+    }
+}
+
+pub(super) fn read_yaml(text: &str, context: &mut Context<'_>) {
+    // The library's own limits on aliases stay. Those on size give way to ours.
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        strict_booleans: true,
+        budget: serde_saphyr::budget! {
+            max_depth: limits::MAX_NESTING,
+            max_nodes: text.len() + 1000,
+            max_events: 2 * text.len() + 1000,
+            max_documents: limits::MAX_HOSTS,
+        },
+    };
+    match serde_saphyr::from_multiple_with_options::<Value>(text, options) {
+        Ok(documents) => read(&documents, context),
+        Err(error) => {
+            let line = error.location().and_then(|at| {
+                text.lines()
+                    .nth(usize::try_from(at.line()).ok()?.checked_sub(1)?)
+            });
+            let message = format!(
+                "this YAML is invalid or over a limit: {}",
+                error.to_string().escape_debug()
+            );
+            let found = Diagnostic::new(&rules::TOPOLOGY_SYNTAX, message);
+            match line {
+                Some(line) => context.findings.push_at(line, found),
+                None => context.findings.push(found),
+            }
+        }
+    }
+}
+
+fn read(documents: &[Value], context: &mut Context<'_>) {
+    if documents
+        .iter()
+        .any(|document| depth(document) > limits::MAX_NESTING)
+    {
+        return context.findings.push(limits::too_deep());
+    }
+    // Tools wrap their objects in a list, in `items`, or not at all.
+    let items: Vec<&Value> = documents
+        .iter()
+        .flat_map(|document| each(document.get("items").unwrap_or(document)))
+        .collect();
+    let has = |pointers: &[&str]| {
+        items.iter().any(|item| {
+            pointers
+                .iter()
+                .any(|pointer| item.pointer(pointer).is_some())
+        })
+    };
+    if has(&["/topology"]) {
+        slurm_yaml::read(&items, context);
+    } else if has(&["/lldp"]) {
+        lldp::read_lldpctl(&items, context);
+    } else if has(&["/Instances", "/Reservations"]) {
+        cloud::read_ec2(&items, context);
+    } else if has(&["/resourceStatus"]) {
+        cloud::read_gcp(&items, context);
+    } else if has(&["/data/tor_info", "/server_list"]) {
+        kubernetes::read_tor_maps(&items, context);
+    } else if has(&["/metadata/labels"]) {
+        kubernetes::read_nodes(&items, context);
+    } else if !items.is_empty() {
+        let help = "JSON and YAML are read from Slurm's topology.yaml, `lldpctl -f json`, `kubectl get nodes`, \
+                    the basic-tor-node-cm ConfigMap, `aws ec2 describe-instance-topology` and `gcloud compute instances list`";
+        let unknown = Diagnostic::new(
+            &rules::TOPOLOGY_SYNTAX,
+            "this document is not a known kind of topology",
+        );
+        context.findings.push(unknown.with_help(help));
+    }
+}
+
+/// Both parsers cap nesting, so this recursion is shallow.
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub(super) fn each(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        value => std::slice::from_ref(value),
+    }
+}
+
+pub(super) fn list<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
+    value.pointer(pointer).map_or(&[], each)
+}
+
+/// The string at a JSON pointer, unless it is absent or empty.
+pub(super) fn text<'a>(value: &'a Value, pointer: &str) -> Option<&'a str> {
+    value
+        .pointer(pointer)?
+        .as_str()
+        .filter(|text| !text.is_empty())
+}

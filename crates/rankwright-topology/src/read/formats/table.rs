@@ -1,0 +1,206 @@
+//! Our own table: on each line a host or a range of hosts, then its switches from the leaf up.
+
+use foldhash::HashMap;
+use rankwright_diagnostic::{Diagnostic, limits};
+
+use super::Context;
+use crate::read::expression::Expression;
+use crate::read::findings::quoted;
+use crate::read::words::{self, DELIMITERS};
+use crate::rules;
+
+/// How far down a spreadsheet's heading may stand, below titles.
+const HEADING_SEARCH_ROWS: usize = 8;
+
+struct Row<'a> {
+    hosts: Vec<Expression<'a>>,
+    aliases: Vec<&'a str>,
+    switches: Vec<&'a str>,
+}
+
+pub(super) fn read(text: &str, context: &mut Context<'_>) {
+    let mut lines = words::lines(text)
+        .map(|line| (line, cells(line)))
+        .filter(|(_, cells)| !cells.is_empty())
+        .peekable();
+    if let Some(version) = lines.peek().and_then(|&(line, _)| version(line)) {
+        if version != "1" {
+            let message = format!(
+                "this table has version {}, and only version 1 is known",
+                quoted(version)
+            );
+            return context.findings.report(
+                &rules::TOPOLOGY_VERSION,
+                version,
+                message,
+                "use a newer rankwright",
+            );
+        }
+        lines.next();
+    }
+    let mut host_columns = vec![0];
+    let mut titles = lines
+        .clone()
+        .take(HEADING_SEARCH_ROWS)
+        .take_while(|(_, cells)| !is_data(cells));
+    let heading = titles.position(|(_, cells)| {
+        cells.len() > 1 && cells.iter().any(|cell| words::is_host_heading(cell))
+    });
+    if let Some((_, heading)) = heading.and_then(|row| lines.nth(row)) {
+        host_columns = (0..heading.len())
+            .filter(|&column| words::is_host_heading(heading[column]))
+            .collect();
+    }
+
+    let mut rows = Vec::new();
+    for (line, cells) in lines {
+        rows.extend(read_row(line, &cells, &host_columns, context));
+        if context.should_stop() {
+            return;
+        }
+    }
+    if runs_top_first(&rows) {
+        rows.iter_mut().for_each(|row| row.switches.reverse());
+        let message =
+            "the last column is taken for the leaves, since only then is the table a tree";
+        context
+            .findings
+            .push(Diagnostic::new(&rules::TOPOLOGY_TOP_FIRST, message));
+    }
+    attach(&rows, context);
+}
+
+/// The value of a line such as `version = 1`.
+fn version(line: &str) -> Option<&str> {
+    let is_filler = |c: char| c.is_whitespace() || "=:\"".contains(c) || DELIMITERS.contains(&c);
+    let (key, value) = words::unquote(line).split_once(is_filler)?;
+    let value = value.trim_matches(is_filler);
+    (key.eq_ignore_ascii_case("version") && value.starts_with(|c: char| c.is_ascii_digit()))
+        .then_some(value)
+}
+
+/// Hosts are numbered; the first words of titles and headings are not.
+fn is_data(cells: &[&str]) -> bool {
+    cells.len() > 1 && !cells[0].contains(' ') && cells[0].contains(|c: char| c.is_ascii_digit())
+}
+
+/// Splits a line at commas or semicolons, else at tabs, else at blanks. Trailing empty cells go.
+fn cells(line: &str) -> Vec<&str> {
+    let split = |is_separator: fn(char) -> bool| {
+        let is_quoted = std::cell::Cell::new(false);
+        let cells = words::split(line, |c| {
+            is_quoted.set(is_quoted.get() ^ (c == '"'));
+            !is_quoted.get() && is_separator(c)
+        });
+        let is_blank_separated = is_separator('\t');
+        let cells = cells
+            .map(words::unquote)
+            .filter(|cell| !is_blank_separated || !cell.is_empty());
+        cells.take(2 * limits::MAX_NESTING).collect::<Vec<_>>()
+    };
+    let mut cells = split(|c| DELIMITERS.contains(&c));
+    if cells.len() == 1 {
+        cells = split(|c| c == '\t');
+        if cells.len() == 1
+            || (cells
+                .first()
+                .is_some_and(|host| host.contains(' ') && !words::is_host_heading(host)))
+        {
+            cells = split(char::is_whitespace);
+        }
+    }
+    cells.truncate(
+        cells
+            .iter()
+            .rposition(|cell| !cell.is_empty())
+            .map_or(0, |last| last + 1),
+    );
+    // A table that does not start in a sheet's first column.
+    cells.drain(..cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0));
+    cells
+}
+
+fn read_row<'a>(
+    line: &str,
+    cells: &[&'a str],
+    host_columns: &[usize],
+    context: &mut Context<'_>,
+) -> Option<Row<'a>> {
+    let (mut names, mut switches) = (Vec::new(), Vec::new());
+    for (column, &cell) in cells.iter().enumerate() {
+        if host_columns.contains(&column) {
+            &mut names
+        } else {
+            &mut switches
+        }
+        .push(cell);
+    }
+    names.retain(|name| !name.is_empty());
+    if switches.len() > limits::MAX_NESTING {
+        context.findings.push_at(line, limits::too_deep());
+        return None;
+    }
+    let problem = if switches.iter().any(|switch| switch.contains('=')) {
+        "has a setting where a switch belongs"
+    } else if names.is_empty() || switches.is_empty() {
+        "is not a host followed by its switches"
+    } else if switches.contains(&"") {
+        "has an empty cell among its switches"
+    } else {
+        let hosts = context
+            .collected
+            .hosts
+            .list(names.remove(0), &mut context.findings);
+        return Some(Row {
+            hosts,
+            aliases: names,
+            switches,
+        });
+    };
+    let help = "write the host, then its switches from the leaf up: `gpu01 leaf1 spine1`";
+    context.syntax(line, format!("{} {problem}", quoted(line)), help);
+    None
+}
+
+/// Whether the first column of switches branches out into the next, and no column into the one before.
+fn runs_top_first(rows: &[Row<'_>]) -> bool {
+    let branches = |from: usize, to: usize| {
+        let mut next = HashMap::default();
+        let mut steps = rows
+            .iter()
+            .flat_map(|row| row.switches.windows(2).enumerate());
+        steps
+            .any(|(column, pair)| *next.entry((column, pair[from])).or_insert(pair[to]) != pair[to])
+    };
+    rows.windows(2)
+        .all(|pair| pair[0].switches.len() == pair[1].switches.len())
+        && branches(0, 1)
+        && !branches(1, 0)
+}
+
+/// A row that stops short goes on as another row does from the same switch.
+fn attach(rows: &[Row<'_>], context: &mut Context<'_>) {
+    let mut parents = HashMap::default();
+    for (level, pair) in rows
+        .iter()
+        .flat_map(|row| row.switches.windows(2).enumerate())
+    {
+        parents.entry((level, pair[0])).or_insert(pair[1]);
+    }
+    for row in rows {
+        let mut path = row.switches.clone();
+        while let Some(parent) = parents.get(&(path.len() - 1, path[path.len() - 1])) {
+            path.push(parent);
+        }
+        let mut hosts = Vec::new();
+        row.hosts.iter().for_each(|expression| {
+            expression.for_each_host(&mut context.findings, |host| hosts.push(host))
+        });
+        if let [host] = hosts.as_slice() {
+            context.add_aliases(host, &row.aliases);
+        }
+        hosts
+            .into_iter()
+            .for_each(|host| context.collected.builder.attach_path(host, &path));
+    }
+}

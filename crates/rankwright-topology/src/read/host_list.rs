@@ -1,0 +1,308 @@
+//! Plain lists, hostfiles and Slurm expressions.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use rankwright_diagnostic::{Diagnostic, Parsed};
+
+use super::expression::{Budget, Expression};
+use super::findings::{Findings, quoted};
+use super::words;
+use crate::{Host, rules};
+
+/// Hosts in the order written, repeats included, each with the slots that its line gave it.
+///
+/// A list may mix names, addresses and Slurm expressions, parted by lines, commas or blanks, with
+/// `#` comments. Slots are written `host slots=8`, `host:8` or `host*8`. `Display` writes one host
+/// a line, with its slots in the spelling that was read.
+///
+/// ```
+/// use rankwright_topology::HostList;
+///
+/// let list = HostList::parse("gpu[09-10] slots=8\nfd00::7  # spare").into_result()?;
+/// assert_eq!(list.to_string(), "gpu09 slots=8\ngpu10 slots=8\nfd00::7\n");
+/// assert_eq!(list.slots(0), Some(8));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct HostList {
+    hosts: Vec<Host>,
+    details: Vec<Option<Arc<Details>>>,
+}
+
+/// What a hostfile says after a host.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+struct Details {
+    slots: Option<usize>,
+    text: String,
+}
+
+impl HostList {
+    /// Reads a list. Nothing is expanded if the whole would be over 1,048,576 hosts.
+    pub fn parse(text: &str) -> Parsed<Self> {
+        let mut findings = Findings::new(text);
+        let mut entries = Entries::default();
+        for (index, line) in words::lines(findings.body()).enumerate() {
+            if entries.budget.is_exceeded() || findings.is_full() {
+                break;
+            }
+            if index == 0 && is_heading(line) {
+                let message = format!("{} is taken for a heading, not a host", quoted(line));
+                findings.report(
+                    &rules::HOST_LINE_AMBIGUOUS,
+                    line,
+                    message,
+                    "start a heading with `#`",
+                );
+            } else {
+                entries.read_line(line, &mut findings);
+            }
+        }
+
+        let mut list = Self::default();
+        if !entries.budget.is_exceeded() {
+            for (expression, details) in &entries.entries {
+                expression.for_each_host(&mut findings, |host| list.hosts.push(host));
+                list.details.resize(list.hosts.len(), details.clone());
+            }
+        }
+        list.check(&mut findings);
+        Parsed {
+            value: list,
+            diagnostics: findings.into_diagnostics(),
+        }
+    }
+
+    fn check(&self, findings: &mut Findings<'_>) {
+        if self.hosts.is_empty() && !findings.has_errors() {
+            let empty = Diagnostic::new(&rules::HOST_LIST_EMPTY, "the host list is empty");
+            findings.push(
+                empty.with_help("write one name or address a line, or a range such as gpu[01-08]"),
+            );
+        }
+        let mut seen = HashSet::with_capacity_and_hasher(self.hosts.len(), <_>::default());
+        let mut repeats = self.hosts.iter().filter(|&host| !seen.insert(host));
+        if let Some(host) = repeats.next() {
+            let message = match repeats.count() {
+                0 => format!("`{host}` is listed twice"),
+                more => format!("`{host}` is listed again, and so are hosts in {more} more places"),
+            };
+            let help = "list each node once, and give its ranks as `slots=N`";
+            findings.push(Diagnostic::new(&rules::HOST_REPEATED, message).with_help(help));
+        }
+    }
+
+    /// The hosts, in order.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    /// The slots of the host at a position, if its line gave any.
+    pub fn slots(&self, index: usize) -> Option<usize> {
+        self.details.get(index)?.as_ref()?.slots
+    }
+
+    /// The hosts at these positions, with their slots. Positions past the end select nothing.
+    #[must_use]
+    pub fn select(&self, indices: &[usize]) -> Self {
+        let entry =
+            |&index: &usize| Some((self.hosts.get(index)?.clone(), self.details[index].clone()));
+        let (hosts, details) = indices.iter().filter_map(entry).unzip();
+        Self { hosts, details }
+    }
+}
+
+impl FromIterator<Host> for HostList {
+    fn from_iter<I: IntoIterator<Item = Host>>(hosts: I) -> Self {
+        let hosts = Vec::from_iter(hosts);
+        Self {
+            details: vec![None; hosts.len()],
+            hosts,
+        }
+    }
+}
+
+impl fmt::Display for HostList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (host, details) in self.hosts.iter().zip(&self.details) {
+            let details = details.as_ref().map_or("", |details| &details.text);
+            if details.starts_with(':') && matches!(host.address(), Some(IpAddr::V6(_))) {
+                writeln!(f, "[{host}]{details}")?;
+            } else {
+                [host.as_str(), details, "\n"]
+                    .iter()
+                    .try_for_each(|part| f.write_str(part))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_heading(line: &str) -> bool {
+    let is_label = |word: &str| words::is_host_heading(word) || word.eq_ignore_ascii_case("slots");
+    words::items(line).next().is_some() && words::items(line).all(is_label)
+}
+
+/// The items of a list, before they are expanded.
+#[derive(Default)]
+struct Entries<'a> {
+    entries: Vec<(Expression<'a>, Option<Arc<Details>>)>,
+    budget: Budget,
+}
+
+impl<'a> Entries<'a> {
+    /// Reads runs of hosts, each followed by the settings that apply to the whole run.
+    fn read_line(&mut self, line: &'a str, findings: &mut Findings<'_>) {
+        let mut run = self.entries.len();
+        let mut details: Option<Details> = None;
+        let mut previous: Option<&str> = None;
+        let mut items = words::items(line).peekable();
+        while let Some(item) = items
+            .next()
+            .filter(|_| !self.budget.is_exceeded() && !findings.is_full())
+        {
+            let is_count = is_number(item) && previous.is_some_and(|host| !is_number(host));
+            if item.contains('=') || items.peek().is_some_and(|next| next.starts_with('=')) {
+                // Blanks around the `=` leave the setting in up to three pieces.
+                let mut setting = item.to_owned();
+                setting.extend(items.next_if(|next| !item.contains('=') && next.starts_with('=')));
+                setting.extend(items.next_if(|_| setting.ends_with('=')));
+                details
+                    .get_or_insert_default()
+                    .add(&setting, item, findings);
+            } else if is_count {
+                details
+                    .get_or_insert_default()
+                    .add(&format!("slots={item}"), item, findings);
+            } else {
+                if details.is_some() {
+                    self.apply(run, details.take());
+                    run = self.entries.len();
+                }
+                self.read_host(item, previous.filter(|_| items.peek().is_none()), findings);
+                previous = Some(item);
+            }
+        }
+        if previous.is_none() && details.is_some() {
+            let help = "write the host first, as in `gpu01 slots=8`";
+            findings.report(
+                &rules::HOST_SLOTS_INVALID,
+                line,
+                format!("{} names no host", quoted(line)),
+                help,
+            );
+        }
+        self.apply(run, details);
+    }
+
+    fn read_host(&mut self, item: &'a str, previous: Option<&str>, findings: &mut Findings<'_>) {
+        let is_address = |word: &str| word.parse::<IpAddr>().is_ok();
+        if let Some(previous) = previous.filter(|&previous| {
+            is_address(previous) != is_address(item)
+                && !item.contains('[')
+                && !previous.contains('[')
+        }) {
+            let message = format!(
+                "{} and {} are taken for two hosts",
+                quoted(previous),
+                quoted(item)
+            );
+            findings.report(
+                &rules::HOST_LINE_AMBIGUOUS,
+                item,
+                message,
+                "if they are one node, keep only one of them",
+            );
+        }
+        let (hosts, count) = item.split_at(count_suffix(item).unwrap_or(item.len()));
+        let details = count.get(1..).map(|digits| {
+            Arc::new(Details {
+                slots: slots(digits, item, findings),
+                text: count.into(),
+            })
+        });
+        self.entries.extend(
+            self.budget
+                .expression(hosts, findings)
+                .map(|expression| (expression, details)),
+        );
+    }
+
+    fn apply(&mut self, run: usize, details: Option<Details>) {
+        let Some(details) = details.map(Arc::new) else {
+            return;
+        };
+        for (_, own) in &mut self.entries[run..] {
+            *own = Some(match own.as_deref() {
+                Some(own) => Arc::new(Details {
+                    slots: details.slots.or(own.slots),
+                    text: format!("{}{}", own.text, details.text),
+                }),
+                None => Arc::clone(&details),
+            });
+        }
+    }
+}
+
+impl Details {
+    /// The most bytes of settings on a line. Each of the line's hosts is written with all of them.
+    const MAX_LENGTH: usize = 256;
+
+    fn add(&mut self, setting: &str, place: &str, findings: &mut Findings<'_>) {
+        let (key, value) = setting.split_once('=').unwrap_or_default();
+        let is_plain = |text: &str| {
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+        };
+        if key.eq_ignore_ascii_case("slots") {
+            self.slots = slots(words::unquote(value), place, findings);
+            self.text
+                .extend(self.slots.map(|slots| format!(" slots={slots}")));
+        } else if is_plain(key)
+            && is_plain(value)
+            && self.text.len() + setting.len() < Self::MAX_LENGTH
+        {
+            self.text.extend([" ", setting]);
+        } else {
+            let message = format!("{} is not a hostfile setting", quoted(key));
+            findings.report(
+                &rules::HOST_SLOTS_INVALID,
+                place,
+                message,
+                "write a line such as `gpu01 slots=8`",
+            );
+        }
+    }
+}
+
+/// Where `:8` or `*8` starts. The colons of a bare IPv6 address or of a range start no count.
+fn count_suffix(item: &str) -> Option<usize> {
+    let start = item
+        .bytes()
+        .rposition(|byte| byte == b':' || byte == b'*')?;
+    let (host, count) = item.split_at(start);
+    let is_inside_address = count.starts_with(':') && host.contains(':') && !host.ends_with(']');
+    (!is_inside_address && !count.contains([']', '['])).then_some(start)
+}
+
+fn slots(digits: &str, place: &str, findings: &mut Findings<'_>) -> Option<usize> {
+    let slots = digits.parse().ok().filter(|&slots| slots > 0);
+    if slots.is_none() {
+        let message = format!("{} is not a number of slots", quoted(digits));
+        findings.report(
+            &rules::HOST_SLOTS_INVALID,
+            place,
+            message,
+            "write a whole number from 1, as in `slots=8`",
+        );
+    }
+    slots
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}

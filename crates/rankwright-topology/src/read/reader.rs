@@ -1,0 +1,181 @@
+//! Gathering one fabric from any number of files.
+
+use foldhash::HashSet;
+use rankwright_diagnostic::{Diagnostic, FileId, Parsed, rules::LIMIT_EXCEEDED};
+
+use super::findings::Findings;
+use super::formats::{self, Collected, Context, Options};
+use super::{Format, words};
+use crate::{Fabric, Host, rules};
+
+impl Fabric {
+    /// Reads one topology file of any [`Format`]. [`FabricReader`] takes options and several files.
+    pub fn parse(text: &str) -> Parsed<Self> {
+        let mut reader = FabricReader::new();
+        reader.read(text);
+        reader.finish()
+    }
+}
+
+/// Reads topology files and alias tables, in any order, into one [`Fabric`].
+///
+/// Files are numbered as they are read, and each finding carries its file's number.
+///
+/// ```
+/// use rankwright_topology::FabricReader;
+///
+/// let mut reader = FabricReader::new();
+/// reader.read("SwitchName=leaf1 Nodes=gpu[1-2]");
+/// reader.read_aliases("10.0.0.1 gpu1\n10.0.0.2 gpu2");
+/// let fabric = reader.finish().into_result()?;
+/// assert_eq!(fabric.find(&"10.0.0.2".parse()?).unwrap().as_str(), "gpu2");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct FabricReader {
+    format: Option<Format>,
+    options: Options,
+    collected: Collected,
+    aliased_guids: HashSet<u64>,
+    diagnostics: Vec<Diagnostic>,
+    file_count: usize,
+}
+
+impl FabricReader {
+    /// A reader that detects each file's format.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads every topology file as this format.
+    #[must_use]
+    pub fn with_format(mut self, format: Format) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Takes this entry of Slurm's `topology.yaml` in place of the cluster's default.
+    #[must_use]
+    pub fn with_topology_name(mut self, name: impl Into<String>) -> Self {
+        self.options.topology_name = Some(name.into());
+        self
+    }
+
+    /// Takes these Kubernetes node labels, leaf first, in place of the well-known ones.
+    #[must_use]
+    pub fn with_labels(mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.labels = keys.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Takes from `lldpctl` only the interfaces whose names start with one of these.
+    #[must_use]
+    pub fn with_interfaces(
+        mut self,
+        prefixes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.options.interfaces = prefixes.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Reads a topology file. LLDP output, which does not say whose it is, counts as `localhost`'s.
+    pub fn read(&mut self, text: &str) {
+        self.read_topology(text, None);
+    }
+
+    /// Reads a topology file that was taken on a host. Only LLDP output needs to know which.
+    pub fn read_from(&mut self, host: &Host, text: &str) {
+        self.read_topology(text, Some(host));
+    }
+
+    /// Reads lines that each list the names, addresses and GUIDs of one node, as `/etc/hosts` does.
+    pub fn read_aliases(&mut self, text: &str) {
+        let mut findings = Findings::new(text);
+        for line in words::lines(findings.body()) {
+            let mut names: Vec<Host> = Vec::new();
+            for word in words::items(line) {
+                if findings.is_full() || !self.collected.aliases.spend(1, word, &mut findings) {
+                    return self.add(findings.into_diagnostics());
+                }
+                // Every node has these, so they would make all nodes one.
+                if !word.starts_with("localhost")
+                    && !word.starts_with("127.")
+                    && word != "::1"
+                    && !word.contains('%')
+                {
+                    names.extend(findings.host(word));
+                }
+            }
+            self.aliased_guids
+                .extend(names.iter().filter_map(Host::guid));
+            for pair in names.windows(2) {
+                self.collected
+                    .builder
+                    .alias(pair[0].clone(), pair[1].clone());
+            }
+        }
+        self.add(findings.into_diagnostics());
+    }
+
+    /// The fabric, and the findings of every file.
+    pub fn finish(mut self) -> Parsed<Fabric> {
+        let mut diagnostics = self.diagnostics;
+        diagnostics.extend(
+            self.collected
+                .unnamed
+                .settle(&self.aliased_guids, &mut self.collected.builder),
+        );
+        let expects_groups = self.collected.builder.has_more_leaves_than_rails();
+        let fabric = self.collected.builder.build().unwrap_or_else(|error| {
+            diagnostics.push(Diagnostic::new(&LIMIT_EXCEEDED, error.to_string()));
+            Fabric::default()
+        });
+        if fabric.host_count() == 0 && !diagnostics.iter().any(Diagnostic::is_error) {
+            let empty = Diagnostic::new(
+                &rules::TOPOLOGY_EMPTY,
+                "the topology is empty: no host is under a switch",
+            );
+            diagnostics.push(
+                empty.with_help("the simplest topology has lines such as `gpu01 leaf1 spine1`"),
+            );
+        }
+        if expects_groups && fabric.groups(0).len() == 1 {
+            let message = format!(
+                "shared hosts join all {} leaves into one group",
+                fabric.leaf_count()
+            );
+            let help =
+                "leave out the management network; for `lldpctl`, name the interfaces to use";
+            diagnostics.push(Diagnostic::new(&rules::TOPOLOGY_ONE_GROUP, message).with_help(help));
+        }
+        Parsed {
+            value: fabric,
+            diagnostics,
+        }
+    }
+
+    fn read_topology(&mut self, text: &str, host: Option<&Host>) {
+        let findings = Findings::new(text);
+        let format = self
+            .format
+            .unwrap_or_else(|| Format::detect(findings.body()));
+        let file = FileId::new(self.file_count);
+        let mut context = Context {
+            findings,
+            file,
+            host,
+            options: &self.options,
+            collected: &mut self.collected,
+        };
+        formats::read(format, &mut context);
+        let findings = context.findings.into_diagnostics();
+        self.add(findings);
+    }
+
+    fn add(&mut self, diagnostics: Vec<Diagnostic>) {
+        let file = FileId::new(self.file_count);
+        self.diagnostics
+            .extend(diagnostics.into_iter().map(|found| found.with_file(file)));
+        self.file_count += 1;
+    }
+}
