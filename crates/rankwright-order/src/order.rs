@@ -1,0 +1,124 @@
+//! From hosts and a request to an order.
+
+use rankwright_topology::{Fabric, Host};
+
+use crate::job::Job;
+use crate::pins::{fill, pins};
+use crate::{OrderError, Report, Request, search};
+
+/// Puts hosts in the order of their ranks.
+///
+/// The result is a permutation of `hosts` that does not depend on their order, and never costs
+/// more than the sort by switch. The search takes a set number of steps, so the same call always
+/// gives the same result. Hosts that the fabric lacks come last. Without a fabric, hosts are sorted
+/// by address and name, which says nothing about the network.
+///
+/// # Errors
+///
+/// If there are no hosts, the parallel layout does not fit their number, or the host to keep first
+/// cannot be first.
+pub fn order(
+    hosts: &[Host],
+    fabric: Option<&Fabric>,
+    request: &Request,
+) -> Result<Order, OrderError> {
+    request.parallelism.data_size(hosts.len())?;
+    let mut sorted: Vec<usize> = (0..hosts.len()).collect();
+    sorted.sort_by_key(|&index| &hosts[index]);
+    let pins = pins(hosts, &sorted, fabric, request)?;
+    let Some(fabric) = fabric else {
+        return Ok(Order::new(hosts, fill(&pins, &sorted)));
+    };
+
+    let job = Job::new(
+        hosts.iter().map(|host| fabric.group(host, 0)).collect(),
+        fabric,
+        request,
+    );
+    sort_by_switch(&mut sorted, &job, pins[0]);
+    let sorted = fill(&pins, &sorted);
+    let is_free: Vec<bool> = pins
+        .iter()
+        .zip(&sorted)
+        .map(|(pin, &host)| pin.is_none() && job.is_known(host))
+        .collect();
+    let indices = if job.is_ring() && request.previous.is_empty() {
+        sorted.clone()
+    } else if request.weights.is_some() {
+        search::cheapest(&job, &sorted, &is_free)
+    } else {
+        search::cautious(&job, &sorted, &is_free)
+    };
+
+    let report = Report {
+        before: job.crossings(&Vec::from_iter(0..hosts.len())),
+        sorted: job.crossings(&sorted),
+        after: job.crossings(&indices),
+        lower_bound: job.lower_bound(),
+        weights: job.weights,
+        level_costs: job.levels.iter().map(|level| level.cost).collect(),
+    };
+    let missing = indices.iter().filter(|&&host| !job.is_known(host));
+    let missing = missing.map(|&host| hosts[host].clone()).collect();
+    Ok(Order {
+        missing,
+        report: Some(report),
+        ..Order::new(hosts, indices)
+    })
+}
+
+/// Sorts depth first, starting with the groups of the host that is held first.
+fn sort_by_switch(hosts: &mut [usize], job: &Job, first: Option<usize>) {
+    hosts.sort_by_cached_key(|&host| {
+        let is_apart = |groups: &[_]| first.is_some_and(|first| groups[first] != groups[host]);
+        let distance = job
+            .levels
+            .iter()
+            .filter(|level| is_apart(&level.groups))
+            .count();
+        (!job.is_known(host), distance, job.levels[0].groups[host])
+    });
+}
+
+/// Hosts in the order of their ranks, from [`order`].
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Order {
+    hosts: Vec<Host>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    indices: Vec<usize>,
+    missing: Vec<Host>,
+    report: Option<Report>,
+}
+
+impl Order {
+    fn new(hosts: &[Host], indices: Vec<usize>) -> Self {
+        let hosts = indices.iter().map(|&index| hosts[index].clone()).collect();
+        Self {
+            hosts,
+            indices,
+            missing: Vec::new(),
+            report: None,
+        }
+    }
+
+    /// The hosts, spelled as they were given. The first holds rank 0.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    /// Where each of [`hosts`](Self::hosts) stood in the input, to reorder what goes with them.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+
+    /// The hosts that the fabric lacks. They are in the order too.
+    pub fn missing(&self) -> &[Host] {
+        &self.missing
+    }
+
+    /// The crossings before and after; none without a fabric.
+    pub fn report(&self) -> Option<&Report> {
+        self.report.as_ref()
+    }
+}
