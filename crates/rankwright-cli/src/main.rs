@@ -1,10 +1,12 @@
 //! The `rankwright` command: files, the process environment, colour and exit codes.
 
 mod commands;
+mod fabric;
 mod input;
 mod output;
 mod product;
 mod report;
+mod traffic;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,8 @@
 pub(crate) mod inventory;
 mod log;
 mod manual;
+mod order;
+mod topology;
 
 use crate::Outcome;
 
@@ -11,6 +13,8 @@ use crate::Outcome;
 pub(crate) enum Command {
     Inventory(inventory::Inventory),
     Log(log::Log),
+    Topology(topology::Topology),
+    Order(order::Order),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -20,6 +24,8 @@ impl Command {
         match self {
             Self::Inventory(command) => command.run(),
             Self::Log(command) => command.run(),
+            Self::Topology(command) => command.run(),
+            Self::Order(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }
