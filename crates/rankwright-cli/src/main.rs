@@ -7,6 +7,7 @@ mod output;
 mod product;
 mod report;
 mod traffic;
+mod schema;
 
 use std::process::ExitCode;
 

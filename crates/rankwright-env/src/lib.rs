@@ -1,1 +1,22 @@
 #![doc = include_str!("../README.md")]
+
+mod check;
+mod cm;
+mod document;
+mod environment;
+mod library;
+mod profile;
+pub mod rules;
+mod schema;
+mod setting;
+mod value;
+
+#[doc = include_str!("../reference.md")]
+pub mod reference {}
+
+pub use check::Checker;
+pub use cm::{AddressFamily, CmError, CmNode};
+pub use environment::{Environment, NameError, VariableName};
+pub use library::{Library, Series, Version, VersionError};
+pub use profile::{Profile, ProfileError};
+pub use schema::{Schema, Status, Variable};

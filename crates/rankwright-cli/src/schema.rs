@@ -1,0 +1,53 @@
+//! The options that say which variables exist, and which library versions read them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rankwright::env::{Checker, Library, Schema, Version};
+
+use crate::input;
+
+/// Where a site's own variables are defined.
+#[derive(Debug, clap::Args)]
+pub(crate) struct SchemaArgs {
+    /// A TOML file of further variables, such as a site's own; may be repeated
+    #[arg(long = "variables", value_name = "FILE")]
+    variable_files: Vec<PathBuf>,
+}
+
+impl SchemaArgs {
+    /// The built-in variables, then those of each file.
+    pub(crate) fn load(&self) -> Result<Schema> {
+        let mut schema = Schema::builtin();
+        for path in &self.variable_files {
+            schema.extend(input::load(path, Schema::parse)?);
+        }
+        Ok(schema)
+    }
+}
+
+/// The library versions that a job runs with.
+#[derive(Debug, clap::Args)]
+pub(crate) struct VersionArgs {
+    /// Judge settings as this NCCL does, such as 2.21 [default: the newest]
+    #[arg(long, value_name = "VERSION")]
+    nccl_version: Option<Version>,
+    /// Judge settings as this PyTorch does, such as 2.1 [default: the newest]
+    #[arg(long, value_name = "VERSION")]
+    torch_version: Option<Version>,
+}
+
+impl VersionArgs {
+    pub(crate) fn checker<'a>(&self, schema: &'a Schema) -> Checker<'a> {
+        let mut checker = Checker::new(schema);
+        for (library, version) in [
+            (Library::Nccl, &self.nccl_version),
+            (Library::Torch, &self.torch_version),
+        ] {
+            if let Some(version) = version {
+                checker = checker.with_version(library, version.clone());
+            }
+        }
+        checker
+    }
+}

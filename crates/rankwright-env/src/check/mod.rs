@@ -1,0 +1,141 @@
+//! The checks: of each setting alone, of one process's settings together, and across nodes.
+
+mod hccl;
+mod mpi;
+mod nccl;
+mod nodes;
+mod rendezvous;
+mod scope;
+mod single;
+
+use std::collections::BTreeMap;
+
+use rankwright_diagnostic::{Diagnostic, FileId};
+
+pub(crate) use nodes::{Node, compare_nodes};
+#[cfg(feature = "readers")]
+pub(crate) use scope::NodeCount;
+pub(crate) use scope::Scope;
+
+use crate::setting::Setting;
+use crate::value::Subject;
+use crate::{Environment, Library, Schema, Series, Variable, Version};
+
+/// Checks settings against a [`Schema`] and against each other.
+///
+/// Unless told otherwise it assumes current library versions, any product and one node.
+#[derive(Clone, Debug)]
+pub struct Checker<'a> {
+    pub(crate) schema: &'a Schema,
+    versions: BTreeMap<Library, Version>,
+    series: Option<Series>,
+    node_count: Option<usize>,
+}
+
+impl<'a> Checker<'a> {
+    /// A checker of the variables in `schema`.
+    pub fn new(schema: &'a Schema) -> Self {
+        Self {
+            schema,
+            versions: BTreeMap::new(),
+            series: None,
+            node_count: None,
+        }
+    }
+
+    /// Judges names and values as this version of a library does.
+    #[must_use]
+    pub fn with_version(mut self, library: Library, version: Version) -> Self {
+        self.versions.insert(library, version);
+        self
+    }
+
+    /// Uses the ranges of one series of products instead of the union of all.
+    #[must_use]
+    pub fn with_series(mut self, series: Series) -> Self {
+        self.series = Some(series);
+        self
+    }
+
+    /// Says how many nodes the job has, for settings that do not show it.
+    #[must_use]
+    pub fn with_node_count(mut self, node_count: usize) -> Self {
+        self.node_count = Some(node_count);
+        self
+    }
+
+    /// Checks the whole environment of one process.
+    pub fn check(&self, environment: &Environment) -> Vec<Diagnostic> {
+        self.check_settings(&settings_of(environment)).0
+    }
+
+    /// Checks the environment of each named node of one job, and that they agree.
+    ///
+    /// A finding's [file](Diagnostic::file) is the position of its node.
+    pub fn check_nodes<'n>(
+        &self,
+        nodes: impl IntoIterator<Item = (&'n str, &'n Environment)>,
+    ) -> Vec<Diagnostic> {
+        let nodes = nodes.into_iter();
+        let nodes: Vec<_> = nodes
+            .map(|(name, node)| (name, settings_of(node)))
+            .collect();
+        let checker = self.for_nodes(nodes.len());
+        let mut findings = Vec::new();
+        let mut compared = Vec::new();
+        for (index, (name, settings)) in nodes.iter().enumerate() {
+            let (own, scope) = checker.check_settings(settings);
+            findings.extend(
+                own.into_iter()
+                    .map(|found| found.with_file(FileId::new(index))),
+            );
+            compared.push(Node { name, scope });
+        }
+        findings.extend(compare_nodes(self.schema, &compared));
+        findings
+    }
+
+    /// This checker, for a job that is seen to have at least `node_count` nodes.
+    pub(crate) fn for_nodes(&self, node_count: usize) -> Self {
+        self.clone()
+            .with_node_count(self.node_count.unwrap_or(0).max(node_count))
+    }
+
+    /// The findings about settings that reach one process together.
+    pub(crate) fn check_scope(&self, scope: &Scope<'_>) -> Vec<Diagnostic> {
+        let mut findings = scope::Findings::new(scope, self.node_count);
+        nccl::check(scope, &mut findings);
+        hccl::check(scope, &mut findings);
+        mpi::check(scope, &mut findings);
+        rendezvous::check(scope, &mut findings);
+        findings.into_vec()
+    }
+
+    fn check_settings<'s>(&'s self, settings: &'s [Setting]) -> (Vec<Diagnostic>, Scope<'s>) {
+        let mut scope = Scope::new(self.schema);
+        let mut findings = Vec::new();
+        for setting in settings {
+            findings.extend(self.check_setting(setting));
+            scope.set(&setting.name, Some(setting));
+        }
+        findings.extend(self.check_scope(&scope));
+        (findings, scope)
+    }
+
+    fn subject<'s>(&'s self, variable: &'s Variable) -> Subject<'s> {
+        Subject {
+            variable,
+            version: variable
+                .library()
+                .and_then(|library| self.versions.get(&library)),
+            series: self.series,
+        }
+    }
+}
+
+fn settings_of(environment: &Environment) -> Vec<Setting> {
+    let variables = environment.iter();
+    variables
+        .map(|(name, value)| Setting::new(name, value))
+        .collect()
+}

@@ -1,0 +1,55 @@
+//! The rules of this crate. `Display` on each gives its explanation.
+
+mod combinations;
+mod scripts;
+mod settings;
+
+use rankwright_diagnostic::Rule;
+
+pub use combinations::*;
+pub use scripts::*;
+pub use settings::*;
+
+/// Every rule of this crate.
+pub static ALL: &[&Rule] = &[
+    &MISSPELT_NAME,
+    &UNKNOWN_NAME,
+    &UNREAD_NAME,
+    &DEPRECATED_NAME,
+    &INVALID_VALUE,
+    &MISREAD_VALUE,
+    &DOUBTFUL_VALUE,
+    &INVALID_DEFINITION,
+    &LOCAL_ONLY_NETWORK,
+    &LOCAL_RENDEZVOUS,
+    &RANK_OUT_OF_RANGE,
+    &EPHEMERAL_PORT,
+    &CONFLICT,
+    &OVERRIDDEN,
+    &MISSING_COMPANION,
+    &NO_RING,
+    &TOO_MANY_SOCKETS,
+    &SHARED_LOG_FILE,
+    &CM_WITH_RANK_TABLE,
+    &CM_INCOMPLETE,
+    &HCCL_LINK_PAIR,
+    &TIMEOUT_ORDER,
+    &PROVIDER_CONFLICT,
+    &OTHER_PROVIDER,
+    &SLURM_NETWORK,
+    &NODES_DISAGREE,
+    &REPEATED_IDENTITY,
+    &SPACED_ASSIGNMENT,
+    &SPLIT_VALUE,
+    &LOST_BACKSLASH,
+    &STRAY_TEXT,
+    &CARRIAGE_RETURN,
+    &CONF_SYNTAX,
+    &NOT_EXPORTED,
+    &NOT_FORWARDED,
+    &TOO_FEW_SLOTS,
+    &EARLY_RANK,
+    &IGNORED_DIRECTIVE,
+    &NOT_ANALYSED,
+    &UNKNOWN_ALLOWANCE,
+];

@@ -1,0 +1,104 @@
+//! Finding the name that was meant.
+
+use std::ops::Bound;
+
+use strsim::osa_distance;
+
+use super::{Schema, Status, Variable};
+
+/// No real name comes near this length, and comparing names takes quadratic time.
+const MAX_LENGTH: usize = 96;
+
+/// Words that people write for the one in a name.
+const SYNONYMS: [(&str, &str); 8] = [
+    ("IFACE", "IFNAME"),
+    ("INTERFACE", "IFNAME"),
+    ("IFNAME", "IFACE"),
+    ("COUNT", "CNT"),
+    ("ALGORITHM", "ALGO"),
+    ("PROTOCOL", "PROTO"),
+    ("BUFFER_SIZE", "BUFFSIZE"),
+    ("CONNECTION", "CONNECT"),
+];
+
+pub(super) fn nearest<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    if name.len() > MAX_LENGTH {
+        return None;
+    }
+    let name = name.to_ascii_uppercase();
+    schema
+        .get(&name)
+        .or_else(|| by_torch_prefix(schema, &name))
+        .or_else(|| by_mistyped_prefix(schema, &name))
+        .or_else(|| by_synonym(schema, &name))
+        .or_else(|| by_spelling(schema, &name))
+        .or_else(|| by_words(schema, &name))
+}
+
+/// PyTorch's `TORCH_` is missing, or put before a variable of the library itself.
+fn by_torch_prefix<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    schema.watch(name)?;
+    let bare = name
+        .strip_prefix("TORCH_")
+        .and_then(|bare| schema.get(bare));
+    bare.or_else(|| schema.get(&format!("TORCH_{name}")))
+}
+
+/// The rest is right. The first letter must be too: RCCL, MCCL and ECCL are libraries of their own.
+pub(super) fn by_mistyped_prefix<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    let mut long_prefixes = schema.watched.keys().filter(|prefix| prefix.len() > 4);
+    long_prefixes.find_map(|prefix| {
+        name.match_indices('_').find_map(|(underscore, _)| {
+            let (head, rest) = name.split_at(underscore + 1);
+            let is_slip = head.len().abs_diff(prefix.len()) <= 1
+                && head.as_bytes()[0] == prefix.as_bytes()[0]
+                && osa_distance(head, prefix) == 1;
+            is_slip.then(|| schema.get(&format!("{prefix}{rest}")))?
+        })
+    })
+}
+
+fn by_synonym<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    schema.watch(name)?;
+    let mut respelt = SYNONYMS
+        .iter()
+        .map(|(written, meant)| name.replace(written, meant));
+    respelt.find_map(|name| schema.get(&name))
+}
+
+/// A letter or two are wrong.
+fn by_spelling<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    let allowed = if name.len() < 14 { 1 } else { 2 };
+    relatives(schema, name)
+        .filter(|known| known.name().len().abs_diff(name.len()) <= allowed)
+        .map(|known| (osa_distance(name, known.name()), known))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, known)| (*distance, known.summary().is_none()))
+        .map(|(_, known)| known)
+}
+
+/// The words of a documented name are out of order, or one is missing.
+fn by_words<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+    let words: Vec<&str> = name.split('_').collect();
+    let mut matches = relatives(schema, name)
+        .filter(|known| known.summary().is_some() && known.status() == Status::Current)
+        .filter(|known| {
+            let known_words = known.name().split('_');
+            matches!(
+                known_words.clone().count().checked_sub(words.len()),
+                Some(0 | 1)
+            ) && (words.iter()).all(|word| known_words.clone().any(|known| known == *word))
+        });
+    matches.next().filter(|_| matches.next().is_none())
+}
+
+/// The variables with the same first word, if it is a library's.
+fn relatives<'a>(schema: &'a Schema, name: &str) -> impl Iterator<Item = &'a Variable> {
+    let first_word = &name[..name.find('_').map_or(name.len(), |end| end + 1)];
+    let is_watched = (schema.watched.keys()).any(|prefix| prefix.starts_with(first_word));
+    let from = (Bound::Included(first_word), Bound::Unbounded);
+    let variables = schema.variables.range::<str, _>(from);
+    variables
+        .take_while(move |(known, _)| is_watched && known.starts_with(first_word))
+        .map(|(_, variable)| variable)
+}

@@ -1,0 +1,84 @@
+use rankwright_diagnostic::{Diagnostic, Rule, Span, is_secret_name};
+
+/// Characters of a value that a message shows.
+const MAX_SHOWN: usize = 60;
+
+/// One place where a variable is given a value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Setting {
+    pub(crate) name: String,
+    /// The launcher's option that was written for the variable, such as `--master-addr`.
+    pub(crate) option: Option<String>,
+    /// `None` if it is known only at run time.
+    pub(crate) value: Option<String>,
+    /// The value is the default of a `${X:-default}`, so the caller may give another.
+    pub(crate) is_fallback: bool,
+    /// It is made in a branch that may not be taken.
+    pub(crate) is_conditional: bool,
+    /// The file uses the variable itself, so it need not be meant for a library.
+    pub(crate) is_read_by_file: bool,
+    pub(crate) span: Option<Span>,
+    /// Where the value can be edited in place.
+    pub(crate) value_span: Option<Span>,
+}
+
+impl Setting {
+    pub(crate) fn new(name: &str, value: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            value: Some(value.to_owned()),
+            ..Self::default()
+        }
+    }
+
+    /// What the user called it.
+    pub(crate) fn label(&self) -> &str {
+        self.option.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The value as a message may show it.
+    pub(crate) fn shown(&self) -> String {
+        match self.value.as_deref() {
+            _ if is_secret_name(&self.name) => "a secret".to_owned(),
+            None => "set".to_owned(),
+            Some("") => "empty".to_owned(),
+            Some(value) => quoted(value),
+        }
+    }
+
+    /// Such as "NCCL_DEBUG is `INFO`".
+    pub(crate) fn statement(&self) -> String {
+        let verb = if self.is_fallback {
+            "defaults to"
+        } else {
+            "is"
+        };
+        format!("{} {verb} {}", self.label(), self.shown())
+    }
+
+    /// A finding at this setting.
+    pub(crate) fn finding(&self, rule: &'static Rule, message: String) -> Diagnostic {
+        let finding = Diagnostic::new(rule, message);
+        match self.span {
+            Some(span) => finding.with_span(span),
+            None => finding,
+        }
+    }
+}
+
+/// A user's text in backticks, cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(MAX_SHOWN) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// Such as "a, b or c".
+pub(crate) fn listed(items: &[impl AsRef<str>], conjunction: &str) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} {conjunction} {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
