@@ -96,6 +96,16 @@ impl Request {
         }
     }
 
+    /// The host to keep first.
+    pub fn first(&self) -> Option<&Host> {
+        self.first.as_ref()
+    }
+
+    /// The earlier order; empty if there is none.
+    pub fn previous(&self) -> &[Host] {
+        &self.previous
+    }
+
     pub(crate) fn level_cost(&self, level: usize) -> f64 {
         self.level_costs[level.min(self.level_costs.len() - 1)]
     }
