@@ -36,6 +36,7 @@ impl Inventory {
                 depths[child] = depths[child].max(depths[group] + 1);
             }
         }
+        self.groups[ALL].children.sort_keys();
         if let Some(group) = depths
             .iter()
             .position(|&depth| depth == limits::MAX_NESTING + 1)
