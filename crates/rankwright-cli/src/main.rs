@@ -6,8 +6,8 @@ mod input;
 mod output;
 mod product;
 mod report;
-mod traffic;
 mod schema;
+mod traffic;
 
 use std::process::ExitCode;
 
