@@ -1,12 +1,14 @@
 //! The rules of this crate, each with its explanation.
 
 mod addresses;
+mod drift;
 mod products;
 mod settings;
 
 use rankwright_diagnostic::Rule;
 
 pub use addresses::*;
+pub use drift::*;
 pub use products::*;
 pub use settings::*;
 
@@ -45,4 +47,11 @@ pub static ALL: &[&Rule] = &[
     &ROCE_PORT_CHANGED,
     &USER_NOT_ROOT,
     &USER_NOT_SET,
+    &DRIFT_WRONG_VALUE,
+    &DRIFT_MISSING_KEY,
+    &DRIFT_UNPLANNED_KEY,
+    &DRIFT_MISSING_FILE,
+    &DRIFT_TLS_DIFFERS,
+    &INVALID_HARDWARE_VARIABLE,
+    &NO_MAC_ADDRESSES,
 ];

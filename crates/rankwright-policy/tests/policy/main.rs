@@ -3,5 +3,6 @@
 
 mod cases;
 mod checker;
+mod network;
 mod products;
 mod rule_examples;
