@@ -1,5 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(all(feature = "launch", feature = "policy"))]
+mod expectations;
+#[cfg(all(feature = "launch", feature = "policy"))]
+pub use expectations::rank_table_checker;
+
 #[cfg(feature = "alloc")]
 pub use rankwright_alloc as alloc;
 pub use rankwright_diagnostic as diagnostic;

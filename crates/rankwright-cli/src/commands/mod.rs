@@ -4,6 +4,7 @@ pub(crate) mod inventory;
 mod log;
 mod manual;
 mod order;
+mod ranktable;
 mod topology;
 
 use crate::Outcome;
@@ -12,6 +13,7 @@ use crate::Outcome;
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Inventory(inventory::Inventory),
+    Ranktable(ranktable::Ranktable),
     Log(log::Log),
     Topology(topology::Topology),
     Order(order::Order),
@@ -23,6 +25,7 @@ impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Inventory(command) => command.run(),
+            Self::Ranktable(command) => command.run(),
             Self::Log(command) => command.run(),
             Self::Topology(command) => command.run(),
             Self::Order(command) => command.run(),

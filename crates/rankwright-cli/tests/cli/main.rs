@@ -4,4 +4,6 @@
 mod inventory;
 mod log;
 mod manual;
+mod network;
+mod ranktable;
 mod support;

@@ -1,6 +1,9 @@
 //! `rankwright inventory`, and the reading of an inventory for any command.
 
 mod check;
+mod diff;
+mod export;
+mod plan;
 mod show;
 
 use std::path::Path;
@@ -24,6 +27,9 @@ pub(crate) struct Inventory {
 enum Command {
     Check(check::Check),
     Show(show::Show),
+    Plan(plan::Plan),
+    Export(export::Export),
+    Diff(diff::Diff),
 }
 
 impl Inventory {
@@ -31,6 +37,9 @@ impl Inventory {
         match self.command {
             Command::Check(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Plan(command) => command.run(),
+            Command::Export(command) => command.run(),
+            Command::Diff(command) => command.run(),
         }
     }
 }
