@@ -1,4 +1,22 @@
 #![doc = include_str!("../README.md")]
 
+mod discovery;
+mod error;
+mod job;
+mod launch;
+mod launcher;
+mod node;
+mod program;
 pub mod rank_table;
 pub mod rules;
+mod shell;
+mod super_pods;
+
+pub use discovery::Discovery;
+pub use error::{JobError, LaunchError};
+pub use job::{Accelerator, Job};
+pub use launch::{File, Launch, Step};
+pub use launcher::Launcher;
+pub use node::Node;
+pub use program::Program;
+pub use super_pods::SuperPods;

@@ -1,10 +1,12 @@
 //! The rules that this crate's findings refer to.
 
 mod rank_table;
+mod super_pods;
 
 use rankwright_diagnostic::Rule;
 
 pub use rank_table::*;
+pub use super_pods::*;
 
 /// Every rule of this crate.
 pub static ALL: &[&Rule] = &[
@@ -27,4 +29,5 @@ pub static ALL: &[&Rule] = &[
     &RANK_TABLE_DEVICE_CHOICE,
     &RANK_TABLE_NOT_AS_PLANNED,
     &RANK_TABLE_SPLIT_NODE,
+    &SUPER_POD_LIST_SYNTAX,
 ];

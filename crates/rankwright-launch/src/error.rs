@@ -1,0 +1,108 @@
+use rankwright_topology::Host;
+
+use crate::Launcher;
+use crate::rank_table::RankTableError;
+
+/// Why a [`Job`](crate::Job) or its [`Program`](crate::Program) could not be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum JobError {
+    /// The list of nodes is empty.
+    #[error("a job needs at least one node")]
+    NoNodes,
+    /// A node has no devices.
+    #[error("{0} has no devices")]
+    NoDevices(Host),
+    /// A device id is past the limit.
+    #[error("device {device} of {host} is past the limit of 64 devices a node")]
+    DeviceOutOfRange {
+        /// The node.
+        host: Host,
+        /// The id.
+        device: usize,
+    },
+    /// A node has more or fewer devices than the first.
+    #[error("{host} has {count} devices, but the first node has {expected}")]
+    UnevenDevices {
+        /// The node.
+        host: Host,
+        /// Its number of devices.
+        count: usize,
+        /// The first node's.
+        expected: usize,
+    },
+    /// Two nodes are the same host.
+    #[error("{0} is listed twice")]
+    RepeatedHost(Host),
+    /// The program's name is empty or starts with a hyphen.
+    #[error("`{0}` is not a program; give a script or command first, then its arguments")]
+    NotAProgram(String),
+    /// A word holds a NUL, which no command line can.
+    #[error("the argument {0:?} holds a NUL")]
+    NulInArgument(String),
+}
+
+/// Why the files for a job could not be written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LaunchError {
+    /// No launcher has this name.
+    #[error("there is no launcher `{0}`; choose from {names}", names = launcher_names())]
+    UnknownLauncher(String),
+    /// The launcher reads the colons of an IPv6 address as separators.
+    #[error("{launcher} cannot take the IPv6 address {host} as a host; give the nodes by name")]
+    Ipv6Host {
+        /// The launcher.
+        launcher: Launcher,
+        /// The first such host.
+        host: Host,
+    },
+    /// The launcher does not take the master's port.
+    #[error("{launcher} takes master ports from {lowest} up, not {port}")]
+    PortTooLow {
+        /// The launcher.
+        launcher: Launcher,
+        /// The port asked for.
+        port: u16,
+        /// The lowest that it takes.
+        lowest: u16,
+    },
+    /// The job's environment sets a variable that follows from the job itself.
+    #[error(
+        "{0} follows from the job's nodes, devices and rank table or CM_* setting, so it cannot also be set by hand"
+    )]
+    ReservedVariable(String),
+    /// The `CM_*` variables need the address of a node that is known only by name.
+    #[error("the CM_* variables take addresses, and none is known for {0}")]
+    NoAddress(Host),
+    /// A rank table of version 1.2 needs a node's super pod or a device's `super_device_id`.
+    #[error(
+        "the super pod list has no super_device_id for device {device} of {host}; `npu-smi info -t spod-info` prints it"
+    )]
+    NoSuperDeviceId {
+        /// The node.
+        host: Host,
+        /// The device.
+        device: usize,
+    },
+    /// The value of the named variable holds a NUL, which no environment can.
+    #[error("the value of {0} holds a NUL")]
+    NulInVariable(String),
+    /// A variable's name is not one that a shell can export.
+    #[error(transparent)]
+    Name(#[from] rankwright_env::NameError),
+    /// The `CM_*` variables cannot describe the job.
+    #[error(transparent)]
+    Cm(#[from] rankwright_env::CmError),
+    /// HCCL would refuse the rank table.
+    #[error(transparent)]
+    RankTable(#[from] RankTableError),
+}
+
+fn launcher_names() -> String {
+    Launcher::ALL
+        .iter()
+        .map(|launcher| launcher.as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
