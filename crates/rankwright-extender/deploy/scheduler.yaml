@@ -1,0 +1,27 @@
+# kube-scheduler --config scheduler.yaml --pod-max-in-unschedulable-pods-duration 30s
+#
+# The flag bounds how long a refused pod waits when room appears that kube-scheduler cannot see,
+# as when a reservation expires. Its default is five minutes.
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection:
+  kubeconfig: /etc/kubernetes/scheduler.conf
+# A job is planned among the nodes that its first pod is offered, so that must be all that fit.
+percentageOfNodesToScore: 100
+extenders:
+  - urlPrefix: http://127.0.0.1:8888
+    filterVerb: filter
+    prioritizeVerb: prioritize
+    bindVerb: bind
+    # One of the extender's points outweighs kube-scheduler's own wish to spread pods.
+    weight: 100
+    # Send node names, not whole nodes.
+    nodeCacheCapable: true
+    httpTimeout: 30s
+    # While the extender is down, these pods wait. Other pods never reach it.
+    ignorable: false
+    managedResources:
+      - name: huawei.com/Ascend910
+      - name: huawei.com/Ascend310
+      - name: huawei.com/Ascend310P
+      - name: huawei.com/npu
