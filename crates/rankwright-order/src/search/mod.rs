@@ -32,6 +32,8 @@ use crate::job::Job;
 
 /// Steps for each host in one round. More does less good than a fresh round.
 const ROUND_STEPS_PER_HOST: usize = 20_000;
+const SURVEY_PERCENT: usize = 45;
+const EXCHANGE_PERCENT: usize = 5;
 /// How often a search that raised DP crossings is tried again.
 const CAUTIOUS_RETRIES: usize = 2;
 
@@ -98,9 +100,9 @@ pub(crate) fn cheapest(job: &Job, sorted: &[usize], is_free: &[bool]) -> Vec<usi
     let shapes = search.promising_shapes(steps / 10);
     let percent = steps / rounds / 100;
     let phases: [&dyn Fn(&mut Search<'_>); 3] = [
-        &|search| search.survey(&shapes, 45 * percent),
-        &|search| search.regroup(50 * percent),
-        &|search| search.exchange(5 * percent),
+        &|search| search.survey(&shapes, SURVEY_PERCENT * percent),
+        &|search| search.regroup((100 - SURVEY_PERCENT - EXCHANGE_PERCENT) * percent),
+        &|search| search.exchange(EXCHANGE_PERCENT * percent),
     ];
     for phase in phases.iter().cycle().take(rounds * phases.len()) {
         if bound.is_some_and(|bound| best.0 <= bound) {

@@ -14,7 +14,10 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
 }
 
 /// Splits at separators that are outside the brackets of a range.
-pub(super) fn split(text: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+pub(super) fn split(
+    text: &str,
+    mut is_separator: impl FnMut(char) -> bool,
+) -> impl Iterator<Item = &str> {
     let mut is_in_range = false;
     text.split(move |c| {
         is_in_range = c == '[' || (is_in_range && c != ']');

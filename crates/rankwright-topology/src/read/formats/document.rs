@@ -1,5 +1,6 @@
 //! JSON and YAML documents, sent to a reader by their keys.
 
+use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, limits};
 use serde_json::Value;
 
@@ -51,11 +52,21 @@ pub(super) fn read_yaml(text: &str, context: &mut Context<'_>) {
                 text.lines()
                     .nth(usize::try_from(at.line()).ok()?.checked_sub(1)?)
             });
-            let message = format!(
-                "this YAML is invalid or over a limit: {}",
-                error.to_string().escape_debug()
-            );
-            let found = Diagnostic::new(&rules::TOPOLOGY_SYNTAX, message);
+            let reason = error.to_string().escape_debug().to_string();
+            // The library reports its limits through several kinds of error, and nests them.
+            let found = if ["budget", "limit"].iter().any(|word| reason.contains(word)) {
+                Diagnostic::new(
+                    &LIMIT_EXCEEDED,
+                    format!(
+                        "this YAML is over the limit on aliases or 64 levels of nesting: {reason}"
+                    ),
+                )
+            } else {
+                Diagnostic::new(
+                    &rules::TOPOLOGY_SYNTAX,
+                    format!("this YAML is invalid: {reason}"),
+                )
+            };
             match line {
                 Some(line) => context.findings.push_at(line, found),
                 None => context.findings.push(found),

@@ -12,6 +12,9 @@ use crate::rules;
 /// How far down a spreadsheet's heading may stand, below titles.
 const HEADING_SEARCH_ROWS: usize = 8;
 
+/// Far more than a row within the limit on nesting has, even with blanks to line its columns up.
+const MAX_CELLS: usize = 4096;
+
 struct Row<'a> {
     hosts: Vec<Expression<'a>>,
     aliases: Vec<&'a str>,
@@ -19,8 +22,19 @@ struct Row<'a> {
 }
 
 pub(super) fn read(text: &str, context: &mut Context<'_>) {
+    // Only under a spreadsheet's heading do tabs part cells that may hold blanks.
+    let is_tab_heading = |line: &str| {
+        line.contains('\t')
+            && line
+                .split('\t')
+                .map(words::unquote)
+                .any(words::is_host_heading)
+    };
+    let is_tab_sheet = words::lines(text)
+        .take(HEADING_SEARCH_ROWS)
+        .any(is_tab_heading);
     let mut lines = words::lines(text)
-        .map(|line| (line, cells(line)))
+        .map(|line| (line, cells(line, is_tab_sheet)))
         .filter(|(_, cells)| !cells.is_empty())
         .peekable();
     if let Some(version) = lines.peek().and_then(|&(line, _)| version(line)) {
@@ -84,30 +98,12 @@ fn is_data(cells: &[&str]) -> bool {
     cells.len() > 1 && !cells[0].contains(' ') && cells[0].contains(|c: char| c.is_ascii_digit())
 }
 
-/// Splits a line at commas or semicolons, else at tabs, else at blanks. Trailing empty cells go.
-fn cells(line: &str) -> Vec<&str> {
-    let split = |is_separator: fn(char) -> bool| {
-        let is_quoted = std::cell::Cell::new(false);
-        let cells = words::split(line, |c| {
-            is_quoted.set(is_quoted.get() ^ (c == '"'));
-            !is_quoted.get() && is_separator(c)
-        });
-        let is_blank_separated = is_separator('\t');
-        let cells = cells
-            .map(words::unquote)
-            .filter(|cell| !is_blank_separated || !cell.is_empty());
-        cells.take(2 * limits::MAX_NESTING).collect::<Vec<_>>()
-    };
-    let mut cells = split(|c| DELIMITERS.contains(&c));
-    if cells.len() == 1 {
-        cells = split(|c| c == '\t');
-        if cells.len() == 1
-            || (cells
-                .first()
-                .is_some_and(|host| host.contains(' ') && !words::is_host_heading(host)))
-        {
-            cells = split(char::is_whitespace);
-        }
+/// Splits a line at commas or semicolons if it has any, else at blanks. Outer empty cells go.
+fn cells(line: &str, is_tab_sheet: bool) -> Vec<&str> {
+    let mut cells = split(line, |c| DELIMITERS.contains(&c));
+    if cells.len() == 1 || starts_with_host_list(line) {
+        cells = split(line, |c| c == '\t' || (c.is_whitespace() && !is_tab_sheet));
+        cells.retain(|cell| !cell.is_empty());
     }
     cells.truncate(
         cells
@@ -118,6 +114,30 @@ fn cells(line: &str) -> Vec<&str> {
     // A table that does not start in a sheet's first column.
     cells.drain(..cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0));
     cells
+}
+
+fn split(line: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut is_quoted = false;
+    let cells = words::split(line, |c| {
+        is_quoted ^= c == '"';
+        !is_quoted && is_separator(c)
+    });
+    cells.map(words::unquote).take(MAX_CELLS).collect()
+}
+
+/// Tells `gpu1,gpu2 leaf1` from `gpu1,Leaf 1`: the hosts of a list start alike.
+fn starts_with_host_list(line: &str) -> bool {
+    let stem = |word: &'_ str| {
+        word.find(|c: char| c.is_ascii_digit() || c == '[')
+            .unwrap_or(word.len())
+    };
+    line.split_once(char::is_whitespace)
+        .is_some_and(|(list, switches)| {
+            let prefix = &list[..stem(list)];
+            !switches.contains(DELIMITERS)
+                && words::split(list, |c| c == ',')
+                    .all(|host| !host.is_empty() && &host[..stem(host)] == prefix)
+        })
 }
 
 fn read_row<'a>(

@@ -1,0 +1,71 @@
+use rankwright_diagnostic::Parsed;
+use rankwright_topology::{Fabric, HostList};
+
+#[track_caller]
+fn assert_refused<T>(parsed: &Parsed<T>) {
+    let codes: Vec<_> = parsed
+        .diagnostics
+        .iter()
+        .map(|found| found.code())
+        .collect();
+    assert_eq!(codes, ["limit-exceeded"], "{:?}", crate::messages(parsed));
+}
+
+#[test]
+fn too_many_hosts_are_refused_before_any_is_made() {
+    for hosts in [
+        "n[1-99999999999]",
+        "n[0-99999999999999999999999]",
+        "a[1-2000]b[1-2000]",
+        "a[1-600000],a[1-600000]",
+    ] {
+        let list = HostList::parse(hosts);
+        assert_refused(&list);
+        assert!(list.value.hosts().is_empty());
+        assert_refused(&Fabric::parse(&format!("SwitchName=a Nodes={hosts}")));
+        assert_refused(&Fabric::parse(&format!("SwitchName=a Switches={hosts}")));
+        assert_refused(&Fabric::parse(&format!("{hosts} leaf")));
+        assert_refused(&Fabric::parse(&format!(
+            "- topology: t\n  block: {{blocks: [{{block: a, nodes: \"{hosts}\"}}]}}"
+        )));
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let chain = |depth: usize| {
+        let upper =
+            (1..depth).map(|level| format!("SwitchName=s{level} Switches=s{}\n", level - 1));
+        Fabric::parse(&(upper.collect::<String>() + "SwitchName=s0 Nodes=n1"))
+    };
+    assert_eq!(chain(64).into_result().unwrap().level_count(), 64);
+    assert_refused(&chain(65));
+    assert_refused(&Fabric::parse(&format!("n1{}", " s".repeat(65))));
+    for depth in [65, 100_000] {
+        let nested = "[".repeat(depth) + &"]".repeat(depth);
+        assert_refused(&Fabric::parse(&nested));
+        assert_refused(&Fabric::parse(&format!("---\n{nested}")));
+    }
+}
+
+#[test]
+fn yaml_aliases_cannot_multiply() {
+    let lines = (1..30).map(|level| {
+        format!(
+            "- &a{level} [{}]\n",
+            vec![format!("*a{}", level - 1); 9].join(",")
+        )
+    });
+    assert_refused(&Fabric::parse(&format!(
+        "---\n- &a0 [x]\n{}",
+        lines.collect::<String>()
+    )));
+}
+
+#[test]
+fn a_file_of_another_kind_gives_a_bounded_number_of_findings() {
+    assert_eq!(
+        HostList::parse(&"a$\n".repeat(5000)).diagnostics.len(),
+        1000
+    );
+}

@@ -1,0 +1,42 @@
+use rankwright_topology::FabricReader;
+
+use crate::{host, outline};
+
+fn read_hosts(mut reader: FabricReader, files: &[&str]) -> String {
+    for (index, text) in files.iter().enumerate() {
+        reader.read_from(&host(&format!("g{index}")), text);
+    }
+    outline(&reader.finish().into_result().unwrap())
+}
+
+#[test]
+fn every_shape_of_lldpctl_and_hccn_tool_names_the_same_switch() {
+    let files = [
+        r#"{"lldp":{"interface":{"eth2":{"chassis":{"leaf1":{"id":{"type":"mac","value":"02:00:00:00:00:0a"}}}}}}}"#,
+        r#"{"lldp":{"interface":[{"eth2":{"chassis":{"leaf1":{"id":{"value":"02:00:00:00:00:0a"}}}}},
+                                 {"eth3":{"chassis":{"id":{"value":"02:00:00:00:00:0a"}}}}]}}"#,
+        r#"{"lldp":[{"interface":[{"name":"eth2","chassis":[{"id":[{"value":"02:00:00:00:00:0a"}],"name":[{"value":"leaf1"}]}]}]}]}"#,
+        "Chassis ID TLV\n\tMAC: 02:00:00:00:00:0A\nPort ID TLV\n\tIfname: 400GE1/0/3\nSystem Name TLV\n\tleaf1\nEnd of LLDPDU TLV\n",
+        r#"{"lldp":{"interface":{"eth2":{"chassis":{"id":{"value":"02:00:00:00:00:0b"}}}}}}"#,
+        "System Name TLV\r\n\trail0\r\nSystem Name TLV\r\n\trail1\r\n",
+    ];
+    assert_eq!(
+        read_hosts(FabricReader::new(), &files),
+        "02:00:00:00:00:0b(g4) leaf1(g[0-3]) rail0+rail1(g5)"
+    );
+}
+
+#[test]
+fn the_management_port_can_be_left_out() {
+    let file = |leaf| {
+        format!(
+            r#"{{"lldp":{{"interface":[{{"eno1":{{"chassis":{{"admin":{{}}}}}}}},{{"rdma0":{{"chassis":{{"{leaf}":{{}}}}}}}}]}}}}"#
+        )
+    };
+    let files = [&*file("a"), &*file("b")];
+    assert_eq!(read_hosts(FabricReader::new(), &files), "a+admin+b(g[0-1])");
+    assert_eq!(
+        read_hosts(FabricReader::new().with_interfaces(["rdma"]), &files),
+        "a(g0) b(g1)"
+    );
+}

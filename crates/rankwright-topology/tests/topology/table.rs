@@ -1,0 +1,71 @@
+use rankwright_topology::Fabric;
+
+use crate::{host, messages, outline, read};
+
+fn sample(name: &str) -> String {
+    std::fs::read_to_string(format!(
+        "{}/../../tests/formats/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
+}
+
+#[test]
+fn version_1_opens() {
+    assert_eq!(
+        read(&sample("topology-v1.txt")),
+        "pod1(leaf1(gpu[01-03]) leaf2(gpu04)) pod2(leaf3(10.0.0.5,fd00::6))"
+    );
+    let sheet = Fabric::parse(&sample("topology-v1.csv"))
+        .into_result()
+        .unwrap();
+    assert_eq!(
+        outline(&sheet),
+        "Pod 1(Leaf 1(gpu[01-02])) Pod 2(Leaf 2(gpu03))"
+    );
+    assert_eq!(sheet.find(&host("10.0.0.3")), Some(&host("gpu03")));
+}
+
+#[test]
+fn tables_read_as_people_type_and_save_them() {
+    for text in [
+        "n1 a top\nn2 a top\nn3 b top",
+        "\u{feff}n[1,2]\ta\ttop\r\n\r\nn3\t\tb\ttop\r\n",
+        "n1\ta top\nn2  a\ttop\nn3 b top # note",
+        "\"n1\",\"a\",\"top\",,\n\"n2\", a, top\n,,\nn3，b，top",
+        "Fabric of hall 2;;\n;;\nHost;Leaf;Spine\nn1;a;top\nn2;a;top\nn3;b;top",
+        "leaf,spine,hostname\na,top,n1\na,top,n2\nb,top,n3",
+        "version,1,\n\"n1,n2\",a,top\nn3,b,top",
+        "n1,n2 a top\nn3 b top",
+        "Host name\tLeaf switch\tPod\nn1\ta\ttop\nn2\ta\ttop\nn3\tb\ttop",
+        "n1 a\nn2 a top\nn3 b top",
+    ] {
+        assert_eq!(read(text), "top(a(n[1-2]) b(n3))", "{text:?}");
+    }
+}
+
+#[test]
+fn a_table_that_is_a_tree_only_from_the_top_is_read_so() {
+    let parsed = Fabric::parse("n1 top a\nn2 top b");
+    assert_eq!(outline(&parsed.value), "top(a(n1) b(n2))");
+    assert_eq!(parsed.diagnostics[0].code(), "topology-top-first");
+}
+
+#[test]
+fn bad_rows_are_named() {
+    for (text, message) in [
+        ("n1 a\nn2", "`n2` is not a host followed by its switches"),
+        ("n1,,top", "`n1,,top` has an empty cell among its switches"),
+        (
+            "n1 slots=8",
+            "`n1 slots=8` has a setting where a switch belongs",
+        ),
+        (
+            "version = 2\nn1 a",
+            "this table has version `2`, and only version 1 is known",
+        ),
+        ("", "the topology is empty: no host is under a switch"),
+    ] {
+        assert_eq!(messages(&Fabric::parse(text)), [message]);
+    }
+}
