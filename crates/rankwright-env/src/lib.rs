@@ -6,6 +6,8 @@ mod document;
 mod environment;
 mod library;
 mod profile;
+#[cfg(feature = "readers")]
+mod read;
 pub mod rules;
 mod schema;
 mod setting;
@@ -19,4 +21,6 @@ pub use cm::{AddressFamily, CmError, CmNode};
 pub use environment::{Environment, NameError, VariableName};
 pub use library::{Library, Series, Version, VersionError};
 pub use profile::{Profile, ProfileError};
+#[cfg(feature = "readers")]
+pub use read::{FileFormat, FormatError, JobFile};
 pub use schema::{Schema, Status, Variable};

@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod env;
 pub(crate) mod inventory;
 mod log;
 mod manual;
@@ -14,6 +15,8 @@ use crate::Outcome;
 pub(crate) enum Command {
     Inventory(inventory::Inventory),
     Ranktable(ranktable::Ranktable),
+    #[command(subcommand)]
+    Env(env::Env),
     Log(log::Log),
     Topology(topology::Topology),
     Order(order::Order),
@@ -26,6 +29,7 @@ impl Command {
         match self {
             Self::Inventory(command) => command.run(),
             Self::Ranktable(command) => command.run(),
+            Self::Env(command) => command.run(),
             Self::Log(command) => command.run(),
             Self::Topology(command) => command.run(),
             Self::Order(command) => command.run(),

@@ -17,6 +17,8 @@ pub(crate) struct Scope<'a> {
     settings: BTreeMap<&'a str, Option<&'a Setting>>,
     /// A variable that is not here is not set: no sourced file or image could hold it.
     pub(crate) is_complete: bool,
+    /// Later lines may add to it, so nothing follows from what it lacks.
+    pub(crate) may_grow: bool,
     /// What the launcher or the scheduler was asked for.
     pub(crate) node_count: Option<NodeCount>,
     /// The program is one of nccl-tests, which runs one collective.
@@ -38,6 +40,7 @@ impl<'a> Scope<'a> {
             schema,
             settings: BTreeMap::new(),
             is_complete: true,
+            may_grow: false,
             node_count: None,
             runs_one_collective: false,
             is_started_by_srun: false,
@@ -51,13 +54,18 @@ impl<'a> Scope<'a> {
         }
     }
 
+    #[cfg(feature = "readers")]
+    pub(crate) fn unset(&mut self, name: &str) {
+        self.settings.remove(name);
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&'a Setting> {
         *self.settings.get(name)?
     }
 
     /// Whether no branch of the file sets the variable.
     pub(crate) fn lacks(&self, name: &str) -> bool {
-        !self.settings.contains_key(name)
+        !self.may_grow && !self.settings.contains_key(name)
     }
 
     pub(crate) fn with_prefix(&self, prefix: &str) -> impl Iterator<Item = &'a Setting> {

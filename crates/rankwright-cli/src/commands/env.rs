@@ -1,0 +1,256 @@
+//! `rankwright env`: checking communication settings before a job starts.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rankwright::diagnostic::{Diagnostic, Parsed, Severity, Source, Sources, apply_fixes};
+use rankwright::env::{Checker, Environment, FileFormat, JobFile, Series};
+use rankwright::policy::Family;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::product::ProductArgs;
+use crate::report::{ReportArgs, counted};
+use crate::schema::{SchemaArgs, VersionArgs};
+use crate::{Outcome, input, output};
+
+/// A fix may uncover another finding with a fix, but not for long.
+const MAX_FIX_ROUNDS: usize = 8;
+
+/// Check NCCL, HCCL, TCCL, PyTorch and Intel MPI settings
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Env {
+    Check(Check),
+}
+
+impl Env {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Check(check) => check.run(),
+        }
+    }
+}
+
+/// Check the settings in job scripts, or in this environment
+///
+/// Reads shell and sbatch scripts, .env files, the output of env, nccl.conf, Dockerfiles and
+/// Kubernetes YAML. Nothing is executed. To allow one finding, put `# rankwright: allow CODE` on
+/// its line or on the line before.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  rankwright env check job.sbatch
+  rankwright env check jobs/ --nccl-version 2.21 --format sarif
+  rankwright env check --across-nodes node1.env node2.env
+  ssh node1 env | rankwright env check -")]
+pub(crate) struct Check {
+    /// Files, or folders to search [default: this process's environment]
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Take each file for one node of the same job, and check that they agree
+    #[arg(long, requires = "paths")]
+    across_nodes: bool,
+    /// The job's number of nodes, where the settings do not show it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    nodes: Option<u32>,
+    /// Read every file as shell, dotenv, env-dump, nccl-conf, dockerfile or yaml [default: by its name and text]
+    #[arg(long, value_name = "FORMAT")]
+    input_format: Option<FileFormat>,
+    /// Mend the errors and warnings that have only one sensible fix, in place
+    #[arg(long, requires = "paths")]
+    fix: bool,
+    #[command(flatten)]
+    product: ProductArgs,
+    #[command(flatten)]
+    versions: VersionArgs,
+    #[command(flatten)]
+    schema: SchemaArgs,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+impl Check {
+    fn run(self) -> Result<Outcome> {
+        let schema = self.schema.load()?;
+        let checker = self.narrowed(self.versions.checker(&schema))?;
+        if self.paths.is_empty() {
+            let sources = Sources::from(Source::new("<environment>", ""));
+            return self
+                .report
+                .finish(&sources, &checker.check(&own_environment()));
+        }
+        let paths = self.files()?;
+        ensure!(
+            !self.across_nodes || paths.len() > 1,
+            "--across-nodes needs a file for each of two or more nodes"
+        );
+        let mut sources = Sources::new();
+        let mut findings = Vec::new();
+        let mut files = Vec::new();
+        for path in &paths {
+            let source = self.load(path, &checker)?;
+            let Parsed {
+                value,
+                mut diagnostics,
+            } = self.parse(path, source.text());
+            if self.across_nodes {
+                files.push(value);
+            } else {
+                diagnostics.extend(checker.check_file(&value));
+            }
+            let file = sources.add(source);
+            findings.extend(diagnostics.into_iter().map(|found| found.with_file(file)));
+        }
+        findings.extend(checker.check_node_files(sources.iter().map(Source::name).zip(&files)));
+        findings.sort_by_key(|found| (found.file(), found.span()));
+        self.report.finish(&sources, &findings)
+    }
+
+    fn narrowed<'a>(&self, mut checker: Checker<'a>) -> Result<Checker<'a>> {
+        let (_, product) = self.product.resolve()?;
+        if let Some(series) = product.and_then(|product| series(product.family())) {
+            checker = checker.with_series(series);
+        }
+        if let Some(node_count) = self.nodes {
+            checker = checker.with_node_count(node_count as usize);
+        }
+        Ok(checker)
+    }
+
+    /// The files that were named, and those in the folders that were.
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            if input::is_stdin(path) || !path.is_dir() {
+                files.push(path.clone());
+                continue;
+            }
+            let count_before = files.len();
+            let is_visible = |entry: &DirEntry| {
+                entry.depth() == 0
+                    || !entry.file_type().is_dir()
+                    || !file_name(entry.path()).starts_with('.')
+            };
+            for entry in WalkDir::new(path)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_visible)
+            {
+                let file = entry?.into_path();
+                // A folder of nodes holds nothing else, and its dumps are often named after the hosts.
+                if file.is_file()
+                    && (self.across_nodes || self.input_format.is_some() || holds_settings(&file))
+                {
+                    files.push(file);
+                }
+            }
+            ensure!(
+                files.len() > count_before,
+                "{} holds no script, .env file, Dockerfile or YAML",
+                path.display()
+            );
+        }
+        Ok(files)
+    }
+
+    fn parse(&self, path: &Path, text: &str) -> Parsed<JobFile> {
+        let format = self
+            .input_format
+            .unwrap_or_else(|| FileFormat::detect(file_name(path), text));
+        JobFile::parse_with(text, &format)
+    }
+
+    /// Reads a file, after mending it if that was asked for.
+    fn load(&self, path: &Path, checker: &Checker<'_>) -> Result<Source<'static>> {
+        let source = input::read(path)?;
+        if !self.fix {
+            return Ok(source);
+        }
+        ensure!(
+            !input::is_stdin(path),
+            "--fix cannot rewrite standard input"
+        );
+        let mut text = source.text().to_owned();
+        let mut fix_count = 0;
+        for _ in 0..MAX_FIX_ROUNDS {
+            let Parsed {
+                value,
+                mut diagnostics,
+            } = self.parse(path, &text);
+            diagnostics.extend(checker.check_file(&value));
+            diagnostics.retain(is_worth_fixing);
+            if diagnostics.is_empty() {
+                break;
+            }
+            fix_count += diagnostics.len();
+            text = apply_fixes(&text, &diagnostics);
+        }
+        if text != source.text() {
+            let bytes = fs::read(path).with_context(|| format!("cannot read {}", source.name()))?;
+            ensure!(
+                bytes == source.text().as_bytes(),
+                "--fix rewrites only UTF-8, and {} is not",
+                source.name()
+            );
+            output::write_file(path, &text)?;
+            output::remark(format_args!(
+                "{}: mended {}",
+                source.name(),
+                counted(fix_count, "finding")
+            ));
+        }
+        Ok(Source::new(source.name(), text))
+    }
+}
+
+fn is_worth_fixing(finding: &Diagnostic) -> bool {
+    finding.fix().is_some() && finding.severity() > Severity::Note
+}
+
+fn own_environment() -> Environment {
+    let variables = std::env::vars_os();
+    variables
+        .filter_map(|(name, value)| {
+            Some((
+                name.to_str()?.parse().ok()?,
+                value.to_string_lossy().into_owned(),
+            ))
+        })
+        .collect()
+}
+
+fn series(family: Family) -> Option<Series> {
+    match family {
+        Family::Ascend910 => Some(Series::Training),
+        Family::A2 => Some(Series::A2),
+        Family::A3 => Some(Series::A3),
+        Family::Inference => Some(Series::Inference),
+        _ => None,
+    }
+}
+
+/// Whether a file met in a folder is of a kind that is checked, by its name or its `#!` line.
+fn holds_settings(path: &Path) -> bool {
+    let starts_a_shell = || {
+        let mut start = Vec::new();
+        fs::File::open(path)
+            .ok()?
+            .take(64)
+            .read_to_end(&mut start)
+            .ok()?;
+        let line = str::from_utf8(start.split(|&byte| byte == b'\n').next()?).ok()?;
+        Some(
+            line.strip_prefix("#!")?
+                .split(['/', ' ', '\r'])
+                .any(|word| ["sh", "bash"].contains(&word)),
+        )
+    };
+    FileFormat::from_file_name(file_name(path)).is_some() || starts_a_shell() == Some(true)
+}
+
+fn file_name(path: &Path) -> &str {
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+}

@@ -1,0 +1,182 @@
+//! Checking a file, by replaying its steps.
+
+use std::collections::BTreeMap;
+
+use rankwright_diagnostic::{Diagnostic, FileId, Fix, Label, Span};
+
+use super::{Assignment, Forwarding, JobFile, Launch, Reach, Step};
+use crate::check::{Node, Scope, compare_nodes};
+use crate::rules::{NOT_EXPORTED, NOT_FORWARDED, UNKNOWN_NAME};
+use crate::{Checker, Library, Status};
+
+impl Checker<'_> {
+    /// Checks each setting of a file, and those that reach each program together.
+    pub fn check_file(&self, file: &JobFile) -> Vec<Diagnostic> {
+        self.replay(file).0
+    }
+
+    /// Checks the file of each named node of one job, and that their last launches agree.
+    ///
+    /// A finding's [file](Diagnostic::file) is the position of its node.
+    pub fn check_node_files<'n>(
+        &self,
+        nodes: impl IntoIterator<Item = (&'n str, &'n JobFile)>,
+    ) -> Vec<Diagnostic> {
+        let files = Vec::from_iter(nodes);
+        let checker = self.for_nodes(files.len());
+        let mut findings = Vec::new();
+        let mut compared = Vec::new();
+        for (index, (name, file)) in files.iter().enumerate() {
+            let (own, scope) = checker.replay(file);
+            findings.extend(
+                own.into_iter()
+                    .map(|found| found.with_file(FileId::new(index))),
+            );
+            compared.push(Node { name, scope });
+        }
+        let is_allowed = |found: &Diagnostic| files[found.file().index()].1.allowances.cover(found);
+        findings.extend(
+            compare_nodes(self.schema, &compared)
+                .into_iter()
+                .filter(|found| !is_allowed(found)),
+        );
+        findings.sort_by_key(|found| (found.file(), found.span()));
+        findings
+    }
+
+    /// The findings, and what the file's main program is given.
+    fn replay<'s>(&'s self, file: &'s JobFile) -> (Vec<Diagnostic>, Scope<'s>) {
+        let launches = file
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(index, step)| match step {
+                Step::Run(launch) if !launch.is_provisional => Some((launch.is_distributed, index)),
+                _ => None,
+            });
+        let main_step = launches.max().map(|(_, index)| index);
+        let mut main_scope = None;
+        let mut scope = Scope::new(self.schema);
+        // Launches mostly repeat each other's findings; the gravest of each is kept.
+        let mut joint = BTreeMap::new();
+        for (index, step) in file.steps.iter().enumerate() {
+            let mut findings = Vec::new();
+            match step {
+                Step::Set(assignment) => {
+                    let setting = &file.assignments[*assignment].setting;
+                    scope.set(&setting.name, Some(setting));
+                }
+                Step::Blur(name) => scope.set(name, None),
+                Step::Unset(name) => scope.unset(name),
+                Step::Forward(forwarding) => findings = self.left_behind(&scope, forwarding),
+                Step::Run(launch) => {
+                    launch.describe(&mut scope);
+                    findings = self.check_scope(&scope);
+                }
+            }
+            joint.extend(
+                findings
+                    .into_iter()
+                    .map(|found| ((found.span(), found.code(), found.severity()), found)),
+            );
+            if main_step == Some(index) {
+                main_scope = Some(scope.clone());
+            }
+        }
+        let own = file
+            .assignments
+            .iter()
+            .flat_map(|assignment| self.check_assignment(assignment));
+        (
+            file.tidied(own.chain(joint.into_values()).collect()),
+            main_scope.unwrap_or(scope),
+        )
+    }
+
+    fn check_assignment(&self, Assignment { setting, reach }: &Assignment) -> Vec<Diagnostic> {
+        let is_for_library = match self.schema.get(&setting.name) {
+            Some(variable) => variable.library().is_some(),
+            None => self.schema.watch(&setting.name).is_some(),
+        };
+        match reach {
+            Reach::Exported => return self.check_setting(setting),
+            Reach::Stranded | Reach::Unused if is_for_library => {}
+            _ => return Vec::new(),
+        }
+        let mut findings = self.check_setting(setting);
+        findings.retain(|found| found.rule() != &UNKNOWN_NAME);
+        if let Some(span) = setting
+            .span
+            .filter(|_| *reach == Reach::Stranded && self.is_read_by_library(&setting.name))
+        {
+            let message = format!("{} is never exported, so no program sees it", setting.name);
+            let finding = setting
+                .finding(&NOT_EXPORTED, message)
+                .with_help(format!("write `export {}=...`", setting.name));
+            findings.push(match setting.value_span {
+                Some(_) => finding.with_fix(Fix::replace(
+                    "export it",
+                    Span::new(span.start(), span.start()),
+                    "export ",
+                )),
+                None => finding,
+            });
+        }
+        findings
+    }
+
+    fn left_behind(&self, scope: &Scope<'_>, forwarding: &Forwarding) -> Vec<Diagnostic> {
+        let Forwarding {
+            launcher,
+            span,
+            names,
+        } = forwarding;
+        // Open MPI takes `-x PREFIX*`.
+        let is_forwarded = |name: &str| {
+            names.iter().any(|listed| {
+                listed == name
+                    || listed
+                        .strip_suffix('*')
+                        .is_some_and(|prefix| name.starts_with(prefix))
+            })
+        };
+        let settings = scope.with_prefix("").filter(|setting| {
+            self.is_read_by_library(&setting.name) && !is_forwarded(&setting.name)
+        });
+        settings
+            .map(|setting| {
+                let name = &setting.name;
+                let help = match *launcher {
+                    "srun" => format!("add ALL or {name} to --export"),
+                    _ => format!("add `-x {name}` to {launcher}"),
+                };
+                setting
+                    .finding(&NOT_FORWARDED, format!("{name} is exported here, but {launcher} does not pass it to the other nodes"))
+                    .with_related(Label::new(*span, "started here"))
+                    .with_help(help)
+            })
+            .collect()
+    }
+
+    fn is_read_by_library(&self, name: &str) -> bool {
+        self.schema.get(name).is_some_and(|variable| {
+            let is_live = matches!(
+                variable.status(),
+                Status::Current | Status::Discouraged | Status::Deprecated
+            );
+            // Scripts use the rank table's generic names for their own counting.
+            let is_generic = variable.library() == Some(Library::Hccl) && name.starts_with("RANK_");
+            is_live && variable.library().is_some() && !is_generic
+        })
+    }
+}
+
+impl Launch {
+    fn describe(&self, scope: &mut Scope<'_>) {
+        scope.is_complete = !self.has_hidden_settings;
+        scope.may_grow = self.is_provisional;
+        scope.node_count = self.node_count;
+        scope.runs_one_collective = self.runs_one_collective;
+        scope.is_started_by_srun = self.is_started_by_srun;
+    }
+}

@@ -1,0 +1,413 @@
+//! What each kind of simple command does to the environment.
+
+use super::Shell;
+use super::options::{Arguments, CONTAINER, ENV, SSH};
+use super::syntax::{Command, Part, Word};
+use crate::environment::is_name;
+use crate::read::text::{Text, UNKNOWN};
+use crate::read::{Launch, Step};
+
+/// Commands that run the command among their arguments, in much the same environment.
+const WRAPPERS: [&str; 22] = [
+    "exec",
+    "nohup",
+    "time",
+    "timeout",
+    "nice",
+    "stdbuf",
+    "setsid",
+    "sudo",
+    "numactl",
+    "taskset",
+    "nsys",
+    "ncu",
+    "msprof",
+    "conda",
+    "mamba",
+    "micromamba",
+    "uv",
+    "poetry",
+    "pixi",
+    "shifter",
+    "tini",
+    "--",
+];
+const CONTAINER_TOOLS: [&str; 6] = [
+    "docker",
+    "podman",
+    "nerdctl",
+    "singularity",
+    "apptainer",
+    "enroot",
+];
+const SHELLS: [&str; 5] = ["bash", "sh", "zsh", "dash", "ksh"];
+/// Programs that use a communication library, but whose options set nothing.
+const TRAINERS: [&str; 8] = [
+    "vllm",
+    "swift",
+    "llamafactory-cli",
+    "msrun",
+    "horovodrun",
+    "colossalai",
+    "composer",
+    "ray",
+];
+/// Files that set up a toolkit or a Python, and are known to set no communication variable.
+const SET_UP_FILES: [&str; 5] = [
+    "activate",
+    "set_env.sh",
+    "conda.sh",
+    "setvars.sh",
+    "vars.sh",
+];
+
+impl Shell {
+    pub(super) fn command(&mut self, command: &Command) {
+        self.script.has_begun = true;
+        let prefix_length = command
+            .words
+            .iter()
+            .take_while(|word| word.assigned_name().is_some())
+            .count();
+        let (prefix, words) = command.words.split_at(prefix_length);
+        let Some((first, arguments)) = words.split_first() else {
+            return prefix.iter().for_each(|word| self.assignment(word, false));
+        };
+        if let Some(keyword @ ("export" | "declare" | "typeset" | "readonly" | "local")) =
+            first.bare()
+        {
+            return self.declaration(keyword, arguments);
+        }
+        let mut fields = Vec::new();
+        words.iter().for_each(|word| self.fields(word, &mut fields));
+        let input = command.input.as_ref().map(|input| self.unsplit(input));
+        let takes_script = fields.iter().any(|field| {
+            ["sbatch", "ssh"].contains(&program_name(field))
+                || SHELLS.contains(&program_name(field))
+        });
+        if let Some(script) = input.filter(|text| takes_script || is_script(text.as_str())) {
+            self.run_nested(&script);
+        }
+        if !prefix.is_empty() || !self.builtin(&fields) {
+            self.isolated(|shell| {
+                prefix.iter().for_each(|word| shell.assignment(word, true));
+                if !shell.builtin(&fields) {
+                    shell.run_words(&fields);
+                }
+            });
+        }
+    }
+
+    /// Follows a command line that is already split into words.
+    pub(in crate::read) fn run_words(&mut self, words: &[Text]) {
+        let Some((program, arguments)) = words.split_first() else {
+            return;
+        };
+        self.deeper(|shell| match program_name(program) {
+            "mpirun" | "mpiexec" | "mpiexec.hydra" | "orterun" => shell.mpirun(program, arguments),
+            "srun" => shell.srun(program, arguments),
+            "sbatch" => shell.sbatch(arguments),
+            "torchrun" => shell.torchrun(arguments),
+            "deepspeed" => shell.deepspeed(arguments),
+            "accelerate"
+                if arguments
+                    .first()
+                    .is_some_and(|verb| verb.as_str() == "launch") =>
+            {
+                shell.accelerate(&arguments[1..])
+            }
+            "env" => shell.env(arguments),
+            "ssh" => shell.ssh(arguments),
+            name if name.starts_with("python") => shell.python(arguments),
+            name if SHELLS.contains(&name) => shell.shell(arguments),
+            name if CONTAINER_TOOLS.contains(&name) => shell.container(arguments),
+            name if WRAPPERS.contains(&name) => shell.wrapped(arguments),
+            // Perhaps a launcher or a container that is chosen at run time.
+            UNKNOWN if arguments.iter().any(is_followed) => shell.wrapped(arguments),
+            name if is_job(program) || shell.launch.is_distributed => {
+                shell.launch.runs_one_collective =
+                    name.ends_with("_perf") || name.ends_with("_perf_mpi");
+                shell.start_program();
+            }
+            _ => {}
+        });
+    }
+
+    /// Has the exported variables judged together.
+    pub(super) fn start_program(&mut self) {
+        self.variables.steps.push(Step::Run(self.launch));
+        self.variables.has_news = false;
+        self.script.has_started_program = true;
+        if !self.launch.has_hidden_settings {
+            self.followed_count = self.variables.assignments.len();
+        }
+    }
+
+    /// Takes `NAME=value`, or `NAME` for the value that it has, into a command's environment.
+    pub(super) fn pass(&mut self, argument: &Text) {
+        match argument.split_once('=') {
+            Some((name, value)) => self.pass_value(&name, &value),
+            None => self.export_as_it_is(argument),
+        }
+    }
+
+    pub(super) fn pass_value(&mut self, name: &Text, value: &Text) {
+        // `-x A=$A` is no second setting to be judged.
+        let is_same = |values: &[Text]| matches!(values, [only] if only.as_str() == value.as_str());
+        if self
+            .variables
+            .get(name.as_str())
+            .is_some_and(|binding| is_same(&binding.values))
+        {
+            self.variables.export(name.as_str());
+        } else {
+            self.export(name, value);
+        }
+    }
+
+    fn export_as_it_is(&mut self, name: &Text) {
+        if !self.variables.export(name.as_str()) {
+            self.export(name, &Text::unknown(name.span()));
+        }
+    }
+
+    /// Follows a command that acts on this shell itself. Returns whether it is one.
+    fn builtin(&mut self, words: &[Text]) -> bool {
+        let Some((name, arguments)) = words.split_first() else {
+            return true;
+        };
+        let has = |wanted: &str| arguments.iter().any(|argument| argument.as_str() == wanted);
+        match name.as_str() {
+            "unset" => arguments
+                .iter()
+                .for_each(|name| self.variables.unset(name.as_str())),
+            "read" | "mapfile" | "getopts" => arguments
+                .iter()
+                .for_each(|name| self.assign(name, vec![Text::unknown(name.span())], false)),
+            "set" => {
+                let has_flag = |sign: char| {
+                    arguments.iter().any(|flags| {
+                        flags.as_str().starts_with(sign) && flags.as_str().contains('a')
+                    })
+                };
+                self.script.exports_all = !has_flag('+')
+                    && (self.script.exports_all || has_flag('-') || has("allexport"));
+            }
+            "source" | "." => {
+                if !arguments
+                    .first()
+                    .is_some_and(|file| SET_UP_FILES.contains(&program_name(file)))
+                {
+                    self.hide_settings();
+                }
+            }
+            "eval"
+                if arguments
+                    .iter()
+                    .all(|argument| argument.as_str() == UNKNOWN) =>
+            {
+                self.hide_settings()
+            }
+            "eval" => self.deeper(|shell| shell.evaluate(&Text::joined(arguments))),
+            "exit" => self.script.has_exited = true,
+            name => return self.call(name),
+        }
+        true
+    }
+
+    fn declaration(&mut self, keyword: &str, arguments: &[Word]) {
+        let has_flag = |flag| {
+            arguments
+                .iter()
+                .any(|word| word.head().starts_with('-') && word.head().contains(flag))
+        };
+        let exports = keyword == "export" && !has_flag('n') || has_flag('x');
+        for word in arguments {
+            if word.assigned_name().is_some() {
+                self.assignment(word, exports);
+                continue;
+            }
+            let mut fields = Vec::new();
+            self.fields(word, &mut fields);
+            for field in &fields {
+                match field.split_once('=') {
+                    Some((name, value)) => self.assign(&name, vec![value], exports),
+                    None if field.known().is_none() => self.hide_settings(),
+                    None if exports => self.export_as_it_is(field),
+                    None => self.variables.unset(field.as_str()),
+                }
+            }
+        }
+    }
+
+    fn assignment(&mut self, word: &Word, exports: bool) {
+        let (Some(name), Some((target, value))) =
+            (word.assigned_name(), self.unsplit(word).split_once('='))
+        else {
+            return;
+        };
+        let mut values = Vec::new();
+        let is_array = matches!(word.parts.last(), Some(Part::Array(_)));
+        match word.parts.last() {
+            Some(Part::Array(items)) => {
+                items.iter().for_each(|item| self.fields(item, &mut values))
+            }
+            _ => values.push(value),
+        }
+        let unknown = || vec![Text::unknown(target.span())];
+        if target.as_str().contains('[') {
+            values = unknown();
+        } else if target.as_str().ends_with('+') {
+            let mut earlier = self.value_of(&target.slice(0..name.len()));
+            match (earlier.last_mut(), values.first()) {
+                (Some(last), Some(more)) if !is_array => last.push(more),
+                _ => earlier.append(&mut values),
+            }
+            values = earlier;
+        }
+        self.assign(&target.slice(0..name.len()), values, exports);
+    }
+
+    fn env(&mut self, arguments: &[Text]) {
+        let Arguments { options, rest, .. } = ENV.split(arguments);
+        for unset in options.iter().filter(|option| option.is(&["u", "unset"])) {
+            self.variables.unset(unset.value.as_str());
+        }
+        let is_assignment = |word: &&Text| {
+            word.as_str()
+                .split_once('=')
+                .is_some_and(|(name, _)| is_name(name))
+        };
+        let (assignments, command) = rest.split_at(rest.iter().take_while(is_assignment).count());
+        assignments
+            .iter()
+            .for_each(|assignment| self.pass(assignment));
+        self.run_words(command);
+    }
+
+    fn ssh(&mut self, arguments: &[Text]) {
+        if let [_host, command @ ..] = SSH.split(arguments).rest {
+            self.launch = Launch {
+                has_hidden_settings: true,
+                ..Launch::default()
+            };
+            self.run_nested(&Text::joined(command));
+        }
+    }
+
+    fn python(&mut self, arguments: &[Text]) {
+        let mut flags = arguments
+            .iter()
+            .map(Text::as_str)
+            .take_while(|word| word.starts_with('-'));
+        let Some(at) = flags.position(|flag| ["-m", "-c", "-V", "--version"].contains(&flag))
+        else {
+            return self.start_program();
+        };
+        match (
+            arguments[at].as_str(),
+            arguments.get(at + 1).map(Text::as_str),
+        ) {
+            ("-m", Some("torch.distributed.run" | "torch.distributed.launch")) => {
+                self.torchrun(&arguments[at + 2..])
+            }
+            ("-m", Some(module)) if !["pip", "venv"].contains(&module) => self.start_program(),
+            _ => {}
+        }
+    }
+
+    fn shell(&mut self, arguments: &[Text]) {
+        let is_command_flag = |word: &Text| {
+            word.as_str().strip_prefix('-').is_some_and(|flags| {
+                flags.contains('c') && flags.bytes().all(|flag| flag.is_ascii_lowercase())
+            })
+        };
+        let flag_count = arguments
+            .iter()
+            .take_while(|word| word.as_str().starts_with('-') || word.as_str() == "pipefail")
+            .count();
+        match arguments.get(flag_count) {
+            Some(script) if arguments[..flag_count].iter().any(is_command_flag) => {
+                self.run_nested(script)
+            }
+            // The other script may set more, or work out the rendezvous for itself.
+            Some(_) => {
+                self.followed_count = self.variables.assignments.len();
+                self.hide_settings();
+                self.start_program();
+            }
+            None => {}
+        }
+    }
+
+    fn container(&mut self, arguments: &[Text]) {
+        let own = &arguments[..arguments
+            .iter()
+            .position(is_followed)
+            .unwrap_or(arguments.len())];
+        self.hide_settings();
+        for option in CONTAINER
+            .scan(own)
+            .iter()
+            .filter(|option| option.is(&["e", "env"]))
+        {
+            self.pass(&option.value);
+        }
+        self.run_words(&arguments[own.len()..]);
+        self.end_of_settings();
+    }
+
+    fn wrapped(&mut self, arguments: &[Text]) {
+        let start = arguments
+            .iter()
+            .position(is_followed)
+            .or_else(|| arguments.iter().position(is_job));
+        self.run_words(&arguments[start.unwrap_or(arguments.len())..]);
+    }
+}
+
+/// A command's name without its folder.
+fn program_name(word: &Text) -> &str {
+    word.as_str().rsplit('/').next().unwrap_or_default()
+}
+
+/// Whether the word names a command whose arguments are read.
+fn is_followed(word: &Text) -> bool {
+    let name = program_name(word);
+    let is_python = name.strip_prefix("python").is_some_and(|version| {
+        version
+            .bytes()
+            .all(|byte| byte == b'.' || byte.is_ascii_digit())
+    });
+    let is_known = is_python
+        || SHELLS.contains(&name)
+        || [
+            "mpirun",
+            "mpiexec",
+            "srun",
+            "torchrun",
+            "deepspeed",
+            "accelerate",
+        ]
+        .contains(&name)
+        || word.as_str() == "env";
+    is_known && !word.as_str().contains(['=', ':'])
+}
+
+/// Whether the word names a program that may communicate, as opposed to a utility such as `mkdir`.
+fn is_job(word: &Text) -> bool {
+    let is_system = ["/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/", "-"]
+        .iter()
+        .any(|start| word.as_str().starts_with(start));
+    let name = program_name(word);
+    !is_system
+        && (word.as_str().contains('/')
+            || name == UNKNOWN
+            || name.ends_with("_perf")
+            || TRAINERS.contains(&name))
+}
+
+fn is_script(text: &str) -> bool {
+    let first_line = text.trim_start().lines().next().unwrap_or_default();
+    first_line.starts_with("#SBATCH") || first_line.starts_with("#!") && first_line.contains("sh")
+}

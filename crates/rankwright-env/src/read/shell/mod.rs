@@ -1,0 +1,341 @@
+//! Following a script without running it.
+//!
+//! A value that depends on a command, an argument or a branch is unknown, and is never judged.
+
+mod commands;
+mod expand;
+mod launchers;
+mod options;
+mod parse;
+mod slips;
+mod syntax;
+mod variables;
+mod words;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rankwright_diagnostic::{Diagnostic, Parsed, Span, limits};
+
+use self::syntax::{Block, Statement};
+use self::variables::Variables;
+use super::text::{Origin, Text};
+use super::{JobFile, Launch, Reach, Step};
+use crate::check::NodeCount;
+use crate::environment::is_name;
+use crate::rules::NOT_ANALYSED;
+use crate::setting::Setting;
+
+/// A shell that only takes notes.
+pub(super) struct Shell {
+    parser: tree_sitter::Parser,
+    variables: Variables,
+    functions: IndexMap<String, Function>,
+    /// The variables that the enclosing branches test, each with the number that do.
+    tested: HashMap<String, usize>,
+    /// What holds for a program started now.
+    launch: Launch,
+    script: ScriptState,
+    diagnostics: Vec<Diagnostic>,
+    /// The assignments before this index are followed by a program.
+    followed_count: usize,
+    branch_depth: usize,
+    depth: usize,
+    /// Bytes that may still be expanded. Calls and `eval` could otherwise multiply the work.
+    fuel: usize,
+}
+
+/// What holds until the end of one script.
+#[derive(Clone, Copy, Debug, Default)]
+struct ScriptState {
+    /// The nodes that the scheduler is asked for.
+    allocation: Option<NodeCount>,
+    is_scheduled: bool,
+    has_begun: bool,
+    has_exited: bool,
+    has_started_program: bool,
+    /// `set -a`.
+    exports_all: bool,
+}
+
+struct Function {
+    /// `None` while it runs, which cuts recursion short.
+    body: Option<Rc<Block>>,
+    was_called: bool,
+}
+
+impl Shell {
+    pub(super) fn new(file_length: usize) -> Self {
+        let mut parser = tree_sitter::Parser::new();
+        // With a grammar of the wrong version every parse fails, and is reported as not analysed.
+        let _ = parser.set_language(&tree_sitter_bash::LANGUAGE.into());
+        Self {
+            parser,
+            variables: Variables::default(),
+            functions: IndexMap::new(),
+            tested: HashMap::new(),
+            launch: Launch::default(),
+            script: ScriptState::default(),
+            diagnostics: Vec::new(),
+            followed_count: 0,
+            branch_depth: 0,
+            depth: 0,
+            fuel: (1 << 20) + 8 * file_length,
+        }
+    }
+
+    /// Follows a whole script.
+    pub(super) fn run_file(&mut self, script: &Text) {
+        let marks = ["#SBATCH", "#PBS", "#BSUB", "#$ -", "SLURM_", "PBS_NODEFILE"];
+        self.script.is_scheduled |= marks.iter().any(|mark| script.as_str().contains(mark));
+        let first_function = self.functions.len();
+        self.evaluate(script);
+        self.end_of_settings();
+        // Whoever sources the file may call these.
+        self.script.has_exited = false;
+        for index in first_function..self.functions.len() {
+            if let Some(body) = self.functions[index]
+                .body
+                .take()
+                .filter(|_| !self.functions[index].was_called)
+            {
+                self.isolated(|shell| {
+                    shell.hide_settings();
+                    shell.branch(&body);
+                });
+            }
+        }
+    }
+
+    /// Follows a script that runs in a shell of its own, such as that of `bash -c`.
+    pub(super) fn run_nested(&mut self, script: &Text) {
+        self.isolated(|shell| {
+            shell.script.has_begun = false;
+            shell.run_file(script);
+        });
+    }
+
+    /// Does something whose changes do not outlast it.
+    pub(super) fn isolated(&mut self, action: impl FnOnce(&mut Self)) {
+        let (mark, launch, script, has_news) = (
+            self.variables.mark(),
+            self.launch,
+            self.script,
+            self.variables.has_news,
+        );
+        let started_before = std::mem::take(&mut self.script.has_started_program);
+        self.deeper(action);
+        self.variables.undo(mark);
+        let has_started = self.script.has_started_program;
+        self.variables.has_news = has_news && !has_started;
+        self.launch = launch;
+        self.script = ScriptState {
+            has_started_program: started_before || has_started,
+            ..script
+        };
+    }
+
+    /// Sets and exports a variable.
+    pub(super) fn export(&mut self, name: &Text, value: &Text) {
+        self.assign(name, vec![value.clone()], true);
+    }
+
+    /// Gives a variable a default that whoever uses the file may override.
+    pub(super) fn assume(&mut self, name: &Text, value: &Text) {
+        let mut default = Text::default();
+        default.push_as(value, Origin::Fallback);
+        self.assign(name, vec![default], false);
+    }
+
+    /// Notes that an image or another file may set variables too.
+    pub(super) fn hide_settings(&mut self) {
+        self.launch.has_hidden_settings = true;
+    }
+
+    pub(super) fn node_count(&self) -> Option<NodeCount> {
+        self.launch.node_count
+    }
+
+    pub(super) fn set_node_count(&mut self, node_count: Option<NodeCount>) {
+        self.launch.node_count = node_count;
+    }
+
+    /// Has the variables judged together, if any were exported after the last program started.
+    pub(super) fn end_of_settings(&mut self) {
+        if std::mem::take(&mut self.variables.has_news) {
+            let allocation = self
+                .script
+                .allocation
+                .filter(|_| !self.script.has_started_program);
+            let node_count = self.launch.node_count.or(allocation);
+            self.variables.steps.push(Step::Run(Launch {
+                node_count,
+                ..self.launch
+            }));
+        }
+    }
+
+    pub(super) fn report(&mut self, finding: Diagnostic) {
+        self.diagnostics.push(finding);
+    }
+
+    pub(super) fn finish(mut self) -> Parsed<JobFile> {
+        if self.fuel == 0 {
+            self.report(Diagnostic::new(
+                &NOT_ANALYSED,
+                "the file expands to so much that its later variables and calls were not followed",
+            ));
+        }
+        let Variables {
+            mut assignments,
+            steps,
+            ..
+        } = self.variables;
+        for assignment in assignments[..self.followed_count]
+            .iter_mut()
+            .filter(|assignment| assignment.reach == Reach::Unused)
+        {
+            assignment.reach = Reach::Stranded;
+        }
+        Parsed {
+            value: JobFile {
+                assignments,
+                steps,
+                ..JobFile::default()
+            },
+            diagnostics: self.diagnostics,
+        }
+    }
+
+    /// Follows text in this very shell, as `eval` does.
+    fn evaluate(&mut self, script: &Text) {
+        if self.fuel > 0 {
+            self.spend(script.weight());
+            let block = parse::parse(&mut self.parser, script, 0, &mut self.diagnostics);
+            self.run(&block);
+        }
+    }
+
+    fn run(&mut self, block: &Block) {
+        for statement in block {
+            if self.script.has_exited {
+                return;
+            }
+            self.spend(1);
+            match statement {
+                Statement::Command(command) => self.command(command),
+                Statement::Choice { tested, branches } => {
+                    self.deeper(|shell| shell.choice(tested, branches))
+                }
+                Statement::Subshell(body) => self.isolated(|shell| shell.run(body)),
+                Statement::Function { name, body } => {
+                    self.functions.insert(
+                        name.clone(),
+                        Function {
+                            body: Some(body.clone()),
+                            was_called: false,
+                        },
+                    );
+                }
+                Statement::Forget(name) => {
+                    self.assign(name, vec![Text::unknown(name.span())], false)
+                }
+                Statement::Directive(options) => self.directive(options),
+            }
+        }
+    }
+
+    fn choice(&mut self, tested: &[String], branches: &[Block]) {
+        self.spend(tested.len() + branches.len());
+        tested
+            .iter()
+            .for_each(|name| *self.tested.entry(name.clone()).or_default() += 1);
+        let had_news = std::mem::take(&mut self.variables.has_news);
+        let mut has_news = false;
+        let mut outcomes = Vec::new();
+        for branch in branches {
+            let mark = self.variables.mark();
+            self.variables.has_news = had_news;
+            self.branch(branch);
+            has_news |= self.variables.has_news;
+            let changes = self.variables.undo(mark);
+            // Nothing after the choice sees a branch that exits.
+            if !std::mem::take(&mut self.script.has_exited) {
+                outcomes.push(changes);
+            }
+        }
+        self.variables.join(outcomes);
+        self.variables.has_news = has_news;
+        for name in tested {
+            match self.tested.get_mut(name) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.tested.remove(name)),
+            }
+        }
+    }
+
+    /// Follows a block that may not run. What it exports is judged before it is merged away.
+    fn branch(&mut self, block: &Block) {
+        let step_count = self.variables.steps.len();
+        self.branch_depth += 1;
+        self.run(block);
+        self.branch_depth -= 1;
+        if self.variables.has_news && self.variables.steps.len() > step_count {
+            self.variables.steps.push(Step::Run(Launch {
+                is_provisional: true,
+                ..self.launch
+            }));
+        }
+    }
+
+    /// Follows a function of the script. Returns whether there is one of this name.
+    fn call(&mut self, name: &str) -> bool {
+        let Some((index, _, function)) = self.functions.get_full_mut(name) else {
+            return false;
+        };
+        function.was_called = true;
+        if let Some(body) = function.body.take_if(|_| self.fuel > 0) {
+            self.deeper(|shell| shell.run(&body));
+            self.functions[index].body.get_or_insert(body);
+        }
+        true
+    }
+
+    fn assign(&mut self, name: &Text, values: Vec<Text>, exports: bool) {
+        if is_name(name.as_str()) {
+            let setting = self.setting(name.as_str(), name.span(), &Text::joined(&values));
+            self.variables
+                .assign(setting, values, exports || self.script.exports_all);
+        }
+    }
+
+    fn setting(&self, name: &str, name_span: Span, value: &Text) -> Setting {
+        let value_span = value
+            .editable_span()
+            .filter(|span| span.start() >= name_span.end());
+        Setting {
+            name: name.to_owned(),
+            value: value.known().map(str::to_owned),
+            is_fallback: value.is_fallback(),
+            is_conditional: self.branch_depth > 0,
+            span: Some(value_span.map_or(name_span, |span| name_span.cover(span))),
+            value_span,
+            ..Setting::default()
+        }
+    }
+
+    fn deeper(&mut self, action: impl FnOnce(&mut Self)) {
+        // Each command takes a level or two of its own, on top of the script's nesting.
+        if self.depth >= 2 * limits::MAX_NESTING {
+            return self.report(limits::too_deep());
+        }
+        self.depth += 1;
+        action(self);
+        self.depth -= 1;
+    }
+
+    fn spend(&mut self, bytes: usize) {
+        self.fuel = self.fuel.saturating_sub(bytes);
+    }
+}

@@ -1,0 +1,224 @@
+//! Kubernetes manifests and their like: any mapping with an `env` or a `command` is a container.
+
+mod node;
+
+use rankwright_diagnostic::{Diagnostic, Severity, limits, rules::LIMIT_EXCEEDED};
+use serde_saphyr::Spanned;
+
+use self::node::{Node, scalar};
+use super::shell::Shell;
+use super::text::Text;
+use crate::check::NodeCount;
+use crate::rules::NOT_ANALYSED;
+
+/// Keys that hold variables, in Kubernetes, Compose and SkyPilot files. `data` is a `ConfigMap`'s.
+const VARIABLE_KEYS: [&str; 5] = ["env", "environment", "envs", "env_vars", "data"];
+/// Keys whose values, in this order, make up a command line.
+const COMMAND_KEYS: [&str; 4] = ["entrypoint", "command", "args", "run"];
+
+pub(super) fn read(file: &Text, shell: &mut Shell) {
+    shell.hide_settings();
+    let source = without_template_actions(file.as_str());
+    match serde_saphyr::from_multiple::<Node>(&source) {
+        Ok(documents) => {
+            for document in &documents {
+                Reader { file, shell }.visit(document, 0);
+            }
+        }
+        Err(error) => shell.report(failure(file, &error)),
+    }
+}
+
+/// The words of a command in the form `["sh", "-c", "..."]`.
+pub(super) fn string_list(text: &Text) -> Option<Vec<Text>> {
+    text.as_str()
+        .strip_prefix('[')?
+        .trim_start()
+        .strip_prefix('"')?;
+    let items: Vec<Spanned<Node>> = serde_saphyr::from_str(text.as_str()).ok()?;
+    items.iter().map(|item| scalar(text, item)).collect()
+}
+
+fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
+    // The error's own text quotes the file, which may hold secrets.
+    let description = error.without_snippet().to_string();
+    let finding = if ["budget", "limit"]
+        .iter()
+        .any(|word| description.contains(word))
+    {
+        Diagnostic::new(
+            &LIMIT_EXCEEDED,
+            "this YAML is past the limit of 64 levels of nesting, or the limit on nodes and aliases",
+        )
+    } else {
+        Diagnostic::new(
+            &NOT_ANALYSED,
+            "this is not valid YAML, so none of its settings were checked",
+        )
+        .with_severity(Severity::Warning)
+        .with_help("mend it or, if it is a template, check what it renders")
+    };
+    let start = error
+        .location()
+        .and_then(|location| location.span().byte_offset());
+    let start = file
+        .as_str()
+        .floor_char_boundary(start.unwrap_or(0) as usize);
+    finding.with_span(
+        file.slice(start..file.as_str().ceil_char_boundary(start + 1))
+            .span(),
+    )
+}
+
+/// Blanks out Helm's and Jinja's lines of control, and makes their inline values plain scalars.
+fn without_template_actions(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let content = line.trim();
+        if content.starts_with("{%") || content.starts_with("{{") && content.ends_with("}}") {
+            let end = line.trim_end().len();
+            plain.extend(std::iter::repeat_n(' ', end));
+            plain.push_str(&line[end..]);
+            continue;
+        }
+        let mut rest = line;
+        while let Some((start, end)) = rest
+            .find("{{")
+            .and_then(|start| Some((start, start + rest[start..].find("}}")? + 2)))
+        {
+            plain.push_str(&rest[..start]);
+            plain.push_str("$(");
+            plain.extend(std::iter::repeat_n('_', end - start - 3));
+            plain.push(')');
+            rest = &rest[end..];
+        }
+        plain.push_str(rest);
+    }
+    plain
+}
+
+struct Reader<'a> {
+    file: &'a Text,
+    shell: &'a mut Shell,
+}
+
+impl Reader<'_> {
+    fn visit(&mut self, node: &Node, depth: usize) {
+        if depth > limits::MAX_NESTING {
+            return self.shell.report(limits::too_deep());
+        }
+        match node {
+            Node::List(items) => items
+                .iter()
+                .for_each(|item| self.visit(&item.value, depth + 1)),
+            Node::Map(entries) => {
+                self.container(node);
+                for (key, value) in entries {
+                    let outer = self.shell.node_count();
+                    // Kubeflow's pytorchReplicaSpecs, MindCluster's replicaSpecs and so on.
+                    if key
+                        .value
+                        .as_str()
+                        .is_some_and(|key| key.ends_with("eplicaSpecs"))
+                    {
+                        self.shell.set_node_count(self.replica_count(&value.value));
+                    }
+                    self.visit(&value.value, depth + 1);
+                    self.shell.set_node_count(outer);
+                }
+            }
+            Node::String(_) | Node::Plain | Node::Null => {}
+        }
+    }
+
+    fn container(&mut self, node: &Node) {
+        let file = self.file;
+        let variables = VARIABLE_KEYS.iter().filter_map(|key| node.get(key));
+        let variables: Vec<_> = variables
+            .flat_map(|variables| pairs(file, &variables.value))
+            .collect();
+        let commands: Vec<_> = COMMAND_KEYS
+            .iter()
+            .filter_map(|key| node.get(key))
+            .collect();
+        if variables.is_empty() && commands.is_empty() {
+            return;
+        }
+        self.shell.isolated(|shell| {
+            for (name, value) in &variables {
+                match value.as_str() {
+                    script
+                        if script.starts_with("#!")
+                            && script
+                                .lines()
+                                .next()
+                                .is_some_and(|line| line.ends_with("sh")) =>
+                    {
+                        shell.run_nested(value);
+                    }
+                    _ => {
+                        let value = shell.interpolate(value);
+                        shell.export(name, &value);
+                    }
+                }
+            }
+            let mut words = Vec::new();
+            for command in commands {
+                match &command.value {
+                    Node::List(items) => {
+                        words.extend(items.iter().filter_map(|item| scalar(file, item)))
+                    }
+                    Node::String(_) if words.is_empty() => scalar(file, command)
+                        .iter()
+                        .for_each(|script| shell.run_nested(script)),
+                    _ => words.extend(scalar(file, command)),
+                }
+            }
+            shell.run_words(&words);
+            shell.end_of_settings();
+        });
+    }
+
+    /// The pods that train. A launcher is not one of them.
+    fn replica_count(&self, roles: &Node) -> Option<NodeCount> {
+        let Node::Map(roles) = roles else {
+            return None;
+        };
+        let mut total = NodeCount {
+            count: 0,
+            span: None,
+            is_fallback: false,
+        };
+        for (_, role) in roles
+            .iter()
+            .filter(|(name, _)| name.value.as_str() != Some("Launcher"))
+        {
+            let replicas = scalar(self.file, role.value.get("replicas")?)?;
+            total.count = total.count.saturating_add(replicas.as_str().parse().ok()?);
+            total.span = Some(replicas.span());
+        }
+        Some(total)
+    }
+}
+
+/// The names and values of `{NAME: value}`, `[NAME=value]` or `[{name: NAME, value: value}]`.
+fn pairs<'a>(file: &Text, variables: &'a Node) -> Vec<(Text, Text)> {
+    let pair = |name, value: Option<&Spanned<Node>>| {
+        let name = scalar(file, name)?;
+        let value = value.and_then(|value| scalar(file, value));
+        let value = value.unwrap_or_else(|| Text::unknown(name.span()));
+        Some((name, value))
+    };
+    let listed = |item: &'a Spanned<Node>| match item.value.get("name") {
+        Some(name) => pair(name, item.value.get("value")),
+        None => scalar(file, item)?.split_once('='),
+    };
+    match variables {
+        Node::Map(entries) => entries
+            .iter()
+            .filter_map(|(name, value)| pair(name, Some(value)))
+            .collect(),
+        Node::List(items) => items.iter().filter_map(listed).collect(),
+        _ => Vec::new(),
+    }
+}
