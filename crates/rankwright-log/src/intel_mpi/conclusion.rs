@@ -42,9 +42,9 @@ impl IntelMpi {
 
     fn network(&self, findings: &mut Findings) -> Network {
         let names = &self.names;
-        let ranks = self.ranks.iter().map(|(&(number, host), pinning)| Rank {
+        let ranks = self.ranks.iter().map(|(&(_, number), pinning)| Rank {
             number: Some(number),
-            host: names.owned(host),
+            host: names.owned(pinning.host),
             provider: names.owned(pinning.provider),
             nics: pinning
                 .nics
@@ -89,7 +89,9 @@ impl IntelMpi {
         let Some(provider) = network.provider() else {
             return;
         };
-        if network.transport == Transport::Tcp && network.hosts.len() > 1 {
+        // At low debug levels no ranks are listed, and the job may well span nodes.
+        let is_on_one_node = network.hosts.len() == 1 && !network.ranks.is_empty();
+        if network.transport == Transport::Tcp && !is_on_one_node {
             let (rule, cause) = match self.requested_provider {
                 Some(_) => (&rules::SOCKETS_CHOSEN, "as I_MPI_OFI_PROVIDER asks"),
                 None => (
@@ -100,7 +102,7 @@ impl IntelMpi {
             findings.add(
                 rule,
                 location,
-                &format!("Intel MPI joined the nodes with the {provider} provider: TCP, {cause}"),
+                &format!("Intel MPI chose the {provider} provider, which is TCP: {cause}"),
                 "for RDMA, name the adapter's provider (verbs, mlx, psm2, opx or efa) in \
                  I_MPI_OFI_PROVIDER; the job then stops if it is missing, and `fi_info -l` lists them",
             );

@@ -23,7 +23,9 @@ pub(crate) struct IntelMpi {
     started: bool,
     abort: Option<(Abort, Location)>,
     table: Option<Table>,
-    ranks: Map<(u32, Option<Name>), Pinning>,
+    file: usize,
+    /// By file and rank.
+    ranks: Map<(usize, u32), Pinning>,
 }
 
 /// The table whose rows are being printed.
@@ -38,6 +40,7 @@ enum Table {
 
 #[derive(Clone, Debug, Default)]
 struct Pinning {
+    host: Option<Name>,
     provider: Option<Name>,
     nics: Vec<Name>,
 }
@@ -97,6 +100,7 @@ impl IntelMpi {
     }
 
     pub(crate) fn end_file(&mut self) {
+        self.file += 1;
         self.table = None;
         self.current_provider = None;
     }
@@ -139,7 +143,8 @@ impl IntelMpi {
             Table::Nics { host, nic_column } => (host, self.names.intern(cell(nic_column)?)),
             Table::Cpus => (self.names.intern(cell(2)?), None),
         };
-        let pinning = bounded_entry(&mut self.ranks, (leading_number(row)?, host))?;
+        let pinning = bounded_entry(&mut self.ranks, (self.file, leading_number(row)?))?;
+        pinning.host = host.or(pinning.host);
         pinning.provider = self.current_provider;
         if pinning.nics.len() < MOST_NICS_OF_A_RANK {
             pinning

@@ -156,7 +156,8 @@ impl Nccl {
     fn transport(&self, process: &Process, network: &str) -> Transport {
         match process.libfabric_provider {
             _ if network == SOCKET => Transport::Tcp,
-            _ if network.starts_with("IB") => Transport::Rdma,
+            // Such as IB, IBext_v8, gIB and `NCCL RDMA Plugin v4`.
+            _ if network.contains("IB") || network.contains("RDMA") => Transport::Rdma,
             Some(provider) => libfabric::transport(&self.names[provider]),
             None => Transport::Unknown,
         }
@@ -239,7 +240,11 @@ impl Process {
             )
         } else {
             (
-                "it found no RDMA adapter",
+                if self.found_no_verbs_adapter {
+                    "it found no RDMA adapter"
+                } else {
+                    "the log does not say why"
+                },
                 "check that `ibv_devinfo` shows an active port where the job runs; a container needs \
                  /dev/infiniband and libibverbs. NCCL_NET=IB makes this an error, and NCCL_NET=Socket \
                  says that TCP is meant",

@@ -54,6 +54,7 @@ pub(super) fn may_be_event(bytes: &[u8]) -> bool {
                 | b"nccl"
                 | b"[Ran"
                 | b"NCCL"
+                | b"Fail"
         )
     )
 }
@@ -76,6 +77,8 @@ impl<'a> Event<'a> {
             Some(Self::Network(network_name(name)))
         } else if let Some(rest) = text.strip_prefix("Assigned NET plugin ") {
             Some(Self::Network(rest.split_once(" to comm")?.0))
+        } else if text.starts_with("Failed to open libibverbs") {
+            Some(Self::NoVerbsAdapter)
         } else if text.starts_with("NCCL_") {
             let (name, rest) = text.split_once(" set ")?;
             let value = rest

@@ -18,8 +18,9 @@ pub(crate) struct Nccl {
     first_message: Option<Location>,
     version: Option<Name>,
     bootstrap_interfaces: Names,
-    /// By host and process id.
-    processes: Map<(Option<Name>, u32), Process>,
+    processes: Map<ProcessKey, Process>,
+    /// By process id, the last host that was read from the middle of a line.
+    doubtful_hosts: Map<u32, Option<Name>>,
     /// The most ranks and nodes in any communicator.
     rank_count: Option<u32>,
     node_count: Option<u32>,
@@ -27,6 +28,9 @@ pub(crate) struct Nccl {
     has_net_channels: bool,
     failed: bool,
 }
+
+/// A host and a process id.
+type ProcessKey = (Option<Name>, u32);
 
 #[derive(Clone, Debug, Default)]
 struct Process {
@@ -112,6 +116,20 @@ impl Nccl {
         Some(prefix)
     }
 
+    /// Until a host is known, its name may have taken in the end of the message before it. When a
+    /// process comes again under an ending of that name, the ending is the host.
+    fn mend_host(&mut self, (host, pid): ProcessKey) -> Option<()> {
+        if self.processes.contains_key(&(host, pid)) {
+            return None;
+        }
+        let earlier = bounded_entry(&mut self.doubtful_hosts, pid)?.replace(host?)?;
+        if self.hosts[earlier].ends_with(&self.hosts[host?]) {
+            let index = self.processes.get_index_of(&(Some(earlier), pid))?;
+            self.processes.replace_index(index, (host, pid)).ok()?;
+        }
+        Some(())
+    }
+
     fn record(
         &mut self,
         event: Event<'_>,
@@ -126,8 +144,12 @@ impl Nccl {
         let Prefix {
             host, pid, device, ..
         } = prefix.unwrap_or_default();
+        let key = (self.hosts.intern(host), pid);
+        if message.follows_another {
+            self.mend_host(key);
+        }
         let names = &mut self.names;
-        let process = bounded_entry(&mut self.processes, (self.hosts.intern(host), pid))?;
+        let process = bounded_entry(&mut self.processes, key)?;
         match event {
             Event::Bootstrap(interface) => _ = self.bootstrap_interfaces.intern(interface),
             Event::Adapters { sockets, list } => {

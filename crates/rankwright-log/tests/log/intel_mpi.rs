@@ -136,3 +136,15 @@ fn hosts_that_disagree_are_named() {
         "hosts disagree on the network: tcp on a; mlx on b"
     );
 }
+
+#[test]
+fn tcp_is_flagged_unless_the_job_is_known_to_be_on_one_node() {
+    assert_eq!(
+        codes(&Report::scan("[0] MPI startup(): libfabric provider: tcp"))[0],
+        "log-socket-fallback"
+    );
+    assert_eq!(
+        codes(&Report::scan(case("impi-2021.19-tcp-debug10.log"))),
+        [""; 0]
+    );
+}

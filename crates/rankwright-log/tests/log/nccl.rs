@@ -224,3 +224,13 @@ fn nccl_leads_when_intel_mpi_only_starts_the_job() {
         (Some("IB"), Some("tcp"))
     );
 }
+
+#[test]
+fn a_host_first_seen_glued_to_a_message_is_mended() {
+    let log = "a:1:1 [0] NCCL INFO cudaDriverVersion 12020\
+               b:2:2 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 1. \
+               b:2:2 [0] NCCL INFO Using network Socket";
+    let report = Report::scan(log);
+    assert_eq!(report.networks()[0].hosts(), ["b"]);
+    assert_eq!(codes(&report)[0], "log-sockets-chosen");
+}
