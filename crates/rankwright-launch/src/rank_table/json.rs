@@ -6,7 +6,7 @@ use std::fmt;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
-use rankwright_diagnostic::{Diagnostic, Span, rules::LIMIT_EXCEEDED};
+use rankwright_diagnostic::{Diagnostic, Span, limits, rules::LIMIT_EXCEEDED};
 use serde::de::{Deserialize, Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -72,6 +72,11 @@ impl<'a> Reader<'a> {
 
     pub(super) fn root(&mut self) -> Field<'a> {
         let json = self.text.strip_prefix('\u{feff}').unwrap_or(self.text);
+        if nests_too_deeply(json) {
+            self.findings
+                .push(limits::too_deep().with_span(Span::default()));
+            return None;
+        }
         serde_json::from_str(json)
             .map_err(|error| self.report_syntax(json, &error))
             .ok()
@@ -302,6 +307,21 @@ impl<'a> Reader<'a> {
             help,
         );
     }
+}
+
+fn nests_too_deeply(json: &str) -> bool {
+    let (mut depth, mut in_string) = (0_usize, false);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next().filter(|_| depth <= limits::MAX_NESTING) {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth > limits::MAX_NESTING
 }
 
 fn shortened(text: &str) -> &str {

@@ -219,7 +219,7 @@ fn a_syntax_error_names_its_cause() {
         ("{“a”: 1}", "straight double quotes"),
         ("{\"a\": 1，\"b\": 2}", "ASCII"),
         ("{\"status\": \"a\", \"status\": \"b\"}", "one of the two"),
-        (&"[".repeat(100_000), "ends too soon"),
+        ("{\"a\": [", "ends too soon"),
     ] {
         let [finding] = &findings(text, &Checker::new())[..] else {
             panic!("{text}")
@@ -250,6 +250,19 @@ fn a_slip_made_for_every_device_is_counted_and_not_listed() {
     assert_eq!(
         found[16].help(),
         Some("783 more of this kind are not listed")
+    );
+}
+
+#[test]
+fn deep_nesting_is_refused_but_brackets_in_a_string_are_not() {
+    assert_eq!(
+        codes(&"[".repeat(100_000), &Checker::new()),
+        ["limit-exceeded"]
+    );
+    let note = format!(r#"{{"note": "\"{}","#, "[".repeat(100));
+    assert_eq!(
+        codes(&two_by_two().replacen('{', &note, 1), &Checker::new()),
+        [""; 0]
     );
 }
 
