@@ -24,8 +24,6 @@ use crate::{Findings, rules};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct HccnConf {
     text: String,
-    /// The name and the value of each entry.
-    entries: Vec<(Span, Span)>,
 }
 
 /// Keys that a device can have only once.
@@ -51,15 +49,11 @@ impl HccnConf {
                 diagnostics: vec![too_large],
             };
         }
-        let mut findings = Findings::new();
-        let lines = text.strip_prefix('\u{feff}').unwrap_or(text).lines();
-        let entries = lines
-            .filter_map(|line| read_line(line, text, &mut findings))
-            .collect();
         let value = Self {
             text: text.to_owned(),
-            entries,
         };
+        let mut findings = Findings::new();
+        value.report_syntax(&mut findings);
         value.report_conflicts(&mut findings);
         Parsed {
             value,
@@ -68,12 +62,8 @@ impl HccnConf {
     }
 
     /// Every entry, in the order of the file.
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = HccnConfEntry<'_>> + Clone {
-        self.entries.iter().map(|&(name, value)| HccnConfEntry {
-            name: &self.text[name.range()],
-            value: &self.text[value.range()],
-            span: name.cover(value),
-        })
+    pub fn entries(&self) -> impl Iterator<Item = HccnConfEntry<'_>> + Clone {
+        self.lines().filter_map(|line| self.read_entry(line))
     }
 
     /// The first entry of a device with this key, which is the one that consumers take.
@@ -89,6 +79,46 @@ impl HccnConf {
             .value()
             .parse()
             .ok()
+    }
+
+    /// The lines that are neither blank nor comments.
+    fn lines(&self) -> impl Iterator<Item = &str> + Clone {
+        let lines = self
+            .text
+            .strip_prefix('\u{feff}')
+            .unwrap_or(&self.text)
+            .lines();
+        lines.filter(|line| line.trim_start().starts_with(|first| first != '#'))
+    }
+
+    fn read_entry<'a>(&self, line: &'a str) -> Option<HccnConfEntry<'a>> {
+        let (name, value) = line.split_once('=')?;
+        let (name, value) = (name.trim(), value.trim());
+        let is_name =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_name.then(|| HccnConfEntry {
+            name,
+            value,
+            span: Span::of(line.trim(), &self.text),
+        })
+    }
+
+    fn report_syntax(&self, findings: &mut Findings) {
+        for line in self.lines() {
+            let message = match self.read_entry(line) {
+                None => "this line is not of the form key_N=value",
+                Some(entry) if entry.name.len() + "=".len() + entry.value.len() == line.len() => {
+                    continue;
+                }
+                Some(_) => "this line has blanks, which programs that read the file do not trim",
+            };
+            findings.push_alike(
+                message,
+                Diagnostic::new(&rules::HCCN_CONF_SYNTAX, message)
+                    .with_span(Span::of(line, &self.text))
+                    .with_help("write it as in `address_0=10.20.0.2`"),
+            );
+        }
     }
 
     fn report_conflicts(&self, findings: &mut Findings) {
@@ -115,35 +145,6 @@ impl HccnConf {
             }
         }
     }
-}
-
-fn read_line(line: &str, text: &str, findings: &mut Findings) -> Option<(Span, Span)> {
-    if line.trim().is_empty() || line.trim_start().starts_with('#') {
-        return None;
-    }
-    let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    };
-    let entry = line
-        .split_once('=')
-        .map(|(name, value)| (name.trim(), value.trim()))
-        .filter(|(name, _)| is_name(name));
-    let problem = match entry {
-        None => Some("this line is not of the form key_N=value"),
-        Some((name, value)) if name.len() + 1 + value.len() < line.len() => {
-            Some("this line has blanks, which programs that read the file do not trim")
-        }
-        Some(_) => None,
-    };
-    if let Some(message) = problem {
-        findings.push_alike(
-            message,
-            Diagnostic::new(&rules::HCCN_CONF_SYNTAX, message)
-                .with_span(Span::of(line, text))
-                .with_help("write it as in `address_0=10.20.0.2`"),
-        );
-    }
-    entry.map(|(name, value)| (Span::of(name, text), Span::of(value, text)))
 }
 
 impl fmt::Display for HccnConf {

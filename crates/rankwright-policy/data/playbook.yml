@@ -1,4 +1,4 @@
-# Installs each node's hccn.conf, then collects the live files and LLDP output into collected/.
+# Installs each node's hccn.conf, and collects the live files into collected/ and LLDP output into lldp/.
 #
 #   ansible-playbook -i hosts.yml playbook.yml --check --diff    # show what would change
 #   ansible-playbook -i hosts.yml playbook.yml                   # install and collect
@@ -12,7 +12,6 @@
     hccn_root: ""
     hccn_tool: /usr/local/Ascend/driver/tools/hccn_tool
     hccn_conf: "{{ hccn_root }}/etc/hccn.conf"
-    collected: "{{ playbook_dir }}/collected/{{ inventory_hostname }}"
     planned: "{{ lookup('file', playbook_dir ~ '/' ~ inventory_hostname ~ '/hccn.conf') }}"
     device_ids: "{{ planned | regex_findall('(?m)^(?:IPv6)?address_([0-9]+)=') }}"
     # Lines with any other key, such as tls_enable, are kept.
@@ -92,7 +91,7 @@
         - name: Fetch the live file
           ansible.builtin.fetch:
             src: "{{ hccn_conf }}"
-            dest: "{{ collected }}/hccn.conf"
+            dest: "{{ playbook_dir }}/collected/{{ inventory_hostname }}/hccn.conf"
             flat: true
 
         - name: Ask each device for its LLDP neighbour
@@ -104,9 +103,18 @@
           # A port with no neighbour is no reason to lose the others.
           failed_when: false
 
+        - name: Make a folder for the answers
+          ansible.builtin.file:
+            path: "{{ playbook_dir }}/lldp"
+            state: directory
+            mode: "0755"
+          delegate_to: localhost
+          become: false
+          run_once: true
+
         - name: Save the answers
           ansible.builtin.copy:
-            dest: "{{ collected }}/lldp.txt"
+            dest: "{{ playbook_dir }}/lldp/{{ inventory_hostname }}.txt"
             content: |
               {% for answer in neighbours.results %}
               # hccn_tool -i {{ answer.item }} -lldp -g

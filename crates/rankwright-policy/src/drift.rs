@@ -65,16 +65,36 @@ impl NodeConfig {
             }
         }
         let mut findings = Findings::new();
+        let mut absent = Vec::new();
         for (id, settings) in &self.devices {
-            let planned = settings
+            let planned: Vec<_> = settings
                 .iter()
                 .flat_map(|setting| setting.entries(*id))
                 .collect();
-            self.diff_device(
-                *id,
-                planned,
-                by_device.remove(id).unwrap_or_default(),
-                &mut findings,
+            match by_device.remove(id) {
+                Some(entries) => self.diff_device(*id, planned, entries, &mut findings),
+                None => absent.extend(
+                    planned
+                        .first()
+                        .map(|(address_key, _)| (id.to_string(), format!("{address_key}_{id}"))),
+                ),
+            }
+        }
+        if !absent.is_empty() {
+            let noun = if absent.len() == 1 {
+                "device"
+            } else {
+                "devices"
+            };
+            let (ids, names): (Vec<_>, Vec<_>) = absent.into_iter().unzip();
+            let message = format!(
+                "{}, {noun} {}: the file lacks {} and all that goes with an address",
+                self.host(),
+                ids.join(", "),
+                names.join(", ")
+            );
+            findings.push(
+                Diagnostic::new(&rules::DRIFT_MISSING_KEY, message).with_help("install the export"),
             );
         }
         for (id, entries) in by_device {
@@ -91,7 +111,7 @@ impl NodeConfig {
         findings: &mut Findings,
     ) {
         let place = format!("{}, device {id}", self.host());
-        let first_line = actual.first().map(|entry| entry.span());
+        let first_line = actual.first().map(|entry| entry.span()).unwrap_or_default();
         let agrees = |(key, value): &(&str, String), entry: &HccnConfEntry<'_>| {
             *key == entry.key() && *value == canonical(*entry)
         };
@@ -136,7 +156,8 @@ impl NodeConfig {
             .with_help(format!(
                 "the plan has {key}_{id}={value}; install the export"
             ));
-            findings.push(first_line.into_iter().fold(missing, Diagnostic::with_span));
+            let keys: Vec<&str> = planned.iter().map(|(key, _)| *key).collect();
+            findings.push_alike(keys, missing.with_span(first_line));
         }
     }
 }

@@ -8,10 +8,11 @@ use super::{NodeConfig, OWNED_KEYS};
 pub(super) const PLAYBOOK_FILE: &str = "playbook.yml";
 pub(super) const HOSTS_FILE: &str = "hosts.yml";
 /// What else lies beside the nodes' folders, or would mean something to Ansible there.
-pub(super) const RESERVED_NAMES: [&str; 5] = [
+pub(super) const RESERVED_NAMES: [&str; 6] = [
     PLAYBOOK_FILE,
     HOSTS_FILE,
     "collected",
+    "lldp",
     "host_vars",
     "group_vars",
 ];

@@ -113,3 +113,14 @@ fn each_rule_fails_and_passes_its_examples() {
     assert_eq!(codes(with_files(rule.failing_example())), [rule.code()]);
     assert_eq!(with_files(rule.passing_example()), []);
 }
+
+#[test]
+fn devices_that_the_file_never_mentions_are_one_finding() {
+    let found = drift(&config(&planned("a2", "10.20.0.0/24", 1)), |text| {
+        text.split_inclusive('\n')
+            .filter(|line| !line.contains("_3=") && !line.contains("_5="))
+            .collect()
+    });
+    let expected = "node1, devices 3, 5: the file lacks address_3, address_5 and all that goes with an address";
+    assert_eq!(messages(&found), [expected]);
+}

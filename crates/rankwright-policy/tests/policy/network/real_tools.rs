@@ -175,7 +175,7 @@ fn the_playbook_backs_up_installs_loads_once_and_collects() {
         format!("-a -cfg recovery\n{queries}")
     );
     assert_eq!(
-        site.read("collected/node1/lldp.txt")
+        site.read("lldp/node1.txt")
             .matches("System Name TLV\n\tleaf1\n")
             .count(),
         8
