@@ -13,7 +13,8 @@ extenders:
     filterVerb: filter
     prioritizeVerb: prioritize
     bindVerb: bind
-    # One of the extender's points outweighs kube-scheduler's own wish to spread pods.
+    # One of the extender's points outweighs kube-scheduler's wish to spread pods, and also a pod's
+    # preferred affinities. Lower the weight to let those count, at some cost in packing.
     weight: 100
     # Send node names, not whole nodes.
     nodeCacheCapable: true

@@ -14,11 +14,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::{fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::Parser;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use rankwright_alloc::Strategy;
+use rankwright_diagnostic::Source;
 use rankwright_policy::Catalog;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -70,7 +71,9 @@ async fn main() -> ExitCode {
     match run(args).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            tracing::error!("{error:#}");
+            // Further lines may quote a kubeconfig, and so its token.
+            let message = format!("{error:#}");
+            tracing::error!("{}", message.lines().next().unwrap_or_default());
             ExitCode::from(2)
         }
     }
@@ -105,9 +108,16 @@ async fn run(args: Args) -> Result<()> {
 fn load_catalog(paths: &[PathBuf]) -> Result<Catalog> {
     let mut catalog = Catalog::builtin();
     for path in paths {
-        let context = || format!("cannot read the products of {}", path.display());
-        let text = fs::read_to_string(path).with_context(context)?;
-        catalog.extend(Catalog::parse(&text).into_result().with_context(context)?);
+        let name = path.display().to_string();
+        let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+        let source = Source::new(&name, encoding_rs::UTF_8.decode(&bytes).0);
+        let products = Catalog::parse(source.text())
+            .into_result()
+            .map_err(|error| {
+                let offset = error.span().map_or(0, |span| span.start());
+                anyhow!("{name}:{}: {error}", source.position(offset).line())
+            })?;
+        catalog.extend(products);
     }
     Ok(catalog)
 }

@@ -70,7 +70,7 @@ impl Scheduler {
         rejections
     }
 
-    /// The scores of the nodes that can take the pod: 10 for the best, then down to 1.
+    /// The scores of the nodes that can take the pod: 10 for the one best, then down to 1.
     pub(crate) fn prioritize(&self, pod: &Pod, nodes: &[&str], now: u64) -> HashMap<&str, usize> {
         let Ok(Some(ask)) = Ask::read(pod) else {
             return HashMap::new();
@@ -82,7 +82,13 @@ impl Scheduler {
         let request = ask
             .request(now)
             .with_candidates(nodes.iter().filter_map(open));
-        let tiers = self.ledger.cluster().rank(&request);
+        let mut tiers = self.ledger.cluster().rank(&request);
+        // kube-scheduler scores a pod before the last is bound. Left to choose among equal nodes,
+        // it would scatter a burst of small pods over as many idle ones.
+        if let Some(best) = tiers.first_mut().filter(|best| best.len() > 1) {
+            let equals = best.split_off(1);
+            tiers.insert(1, equals);
+        }
         let scores = (1..=BEST_SCORE).rev().chain(iter::repeat(1));
         (tiers.into_iter().zip(scores))
             .flat_map(|(tier, score)| tier.into_iter().map(move |host| (host.as_str(), score)))

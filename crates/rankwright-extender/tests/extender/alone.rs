@@ -1,7 +1,9 @@
 //! What the extender does with an API server that never answers.
 
+use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -105,4 +107,30 @@ fn says_why_it_cannot_start() {
         assert_eq!(output.status.code(), Some(2));
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn a_broken_file_is_located_but_not_quoted() {
+    let cluster = SilentCluster::new();
+    let complaint =
+        |command: &mut Command| String::from_utf8(command.output().unwrap().stderr).unwrap();
+    let file = cluster.folder.path().join("broken");
+
+    fs::write(&file, "users:\n- user:\n    token: hunter2\n  name: [\n").unwrap();
+    let message = complaint(&mut extender(&file, 0));
+    assert!(
+        message.contains("line 4") && !message.contains("hunter2"),
+        "{message}"
+    );
+
+    let utf16 = "\u{feff}version = 1\r\noops\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
+    fs::write(&file, utf16.collect::<Vec<_>>()).unwrap();
+    let message = complaint(
+        extender(&cluster.kubeconfig, 0)
+            .arg("--product-file")
+            .arg(&file),
+    );
+    assert!(message.contains("broken:2:"), "{message}");
 }

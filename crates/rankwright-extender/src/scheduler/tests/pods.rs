@@ -7,14 +7,17 @@ use super::{Bench, annotation, node_of, pod, read, with_annotation};
 use crate::scheduler::BINDING_SECONDS;
 
 #[test]
-fn equal_nodes_get_equal_scores() {
+fn one_node_scores_best_and_other_equals_alike() {
     let mut bench = Bench::new(4);
-    bench.show(&running_pod("a", "pool", "n1", &[0, 1]));
-    bench.show(&running_pod("b", "pool", "n3", &[0, 1, 2, 4, 5, 6]));
-    let scores = bench
-        .scheduler
-        .prioritize(&read(&pod("p", 2)), &["n0", "n1", "n2", "n3"], 0);
-    assert_eq!(scores, [("n1", 10), ("n0", 9), ("n2", 9)].into());
+    let scores = |bench: &Bench, expected: [(&str, usize); 3]| {
+        let nodes = ["n0", "n1", "n2", "n3"];
+        let scores = bench.scheduler.prioritize(&read(&pod("p", 2)), &nodes, 0);
+        assert_eq!(scores, expected.into());
+    };
+    bench.show(&running_pod("a", "pool", "n3", &[0, 1, 2, 4, 5, 6]));
+    scores(&bench, [("n0", 10), ("n1", 9), ("n2", 9)]);
+    bench.show(&running_pod("b", "pool", "n1", &[0, 1]));
+    scores(&bench, [("n1", 10), ("n0", 9), ("n2", 9)]);
 }
 
 #[test]
