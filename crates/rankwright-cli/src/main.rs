@@ -1,5 +1,6 @@
 //! The `rankwright` command: files, the process environment, colour and exit codes.
 
+mod cluster;
 mod commands;
 mod fabric;
 mod input;

@@ -5,7 +5,9 @@ pub(crate) mod inventory;
 mod log;
 mod manual;
 mod order;
+mod place;
 mod ranktable;
+mod simulate;
 mod topology;
 
 use crate::Outcome;
@@ -18,6 +20,8 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Env(env::Env),
     Log(log::Log),
+    Place(place::Place),
+    Simulate(simulate::Simulate),
     Topology(topology::Topology),
     Order(order::Order),
     Completions(manual::Completions),
@@ -31,6 +35,8 @@ impl Command {
             Self::Ranktable(command) => command.run(),
             Self::Env(command) => command.run(),
             Self::Log(command) => command.run(),
+            Self::Place(command) => command.run(),
+            Self::Simulate(command) => command.run(),
             Self::Topology(command) => command.run(),
             Self::Order(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -5,5 +5,7 @@ mod inventory;
 mod log;
 mod manual;
 mod network;
+mod place;
 mod ranktable;
+mod simulate;
 mod support;

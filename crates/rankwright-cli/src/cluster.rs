@@ -1,0 +1,104 @@
+//! The options and files that describe a cluster's nodes.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use rankwright::alloc::{Cluster, Layout, Strategy};
+use rankwright::diagnostic::limits::MAX_HOSTS;
+use rankwright::policy::Product;
+use rankwright::topology::Host;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+
+use crate::input;
+use crate::product::ProductArgs;
+
+/// `--product` or `--layout`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct LayoutArgs {
+    #[command(flatten)]
+    product: ProductArgs,
+    /// How a node's devices are linked, in place of the product's layout: a name such as
+    /// nvswitch-8, nvlink-pairs-8 or flat/4, or a TOML file
+    #[arg(long, value_name = "NAME|FILE")]
+    layout: Option<String>,
+}
+
+impl LayoutArgs {
+    pub(crate) fn require(&self) -> Result<Layout> {
+        match (&self.layout, self.product.resolve()?.1) {
+            (Some(layout), _) => load_layout(layout),
+            (None, Some(product)) => layout_of(&product),
+            (None, None) => bail!(
+                "the kind of node is not named; add --product, such as `--product a2`, or --layout"
+            ),
+        }
+    }
+}
+
+fn layout_of(product: &Product) -> Result<Layout> {
+    let (name, device_count) = (product.layout(), product.device_count());
+    Layout::builtin(name)
+        .filter(|layout| layout.device_count() == device_count)
+        .or_else(|| Layout::builtin(&format!("{name}/{device_count}")))
+        .with_context(|| {
+            format!("no built-in layout `{name}` has {device_count} devices; add --layout FILE")
+        })
+}
+
+/// The built-in layout of this name, or else the one in this TOML file.
+pub(crate) fn load_layout(name_or_file: &str) -> Result<Layout> {
+    if let Some(layout) = Layout::builtin(name_or_file) {
+        return Ok(layout);
+    }
+    let path = Path::new(name_or_file);
+    if !path.exists() && !input::is_stdin(path) {
+        let names: Vec<_> = Layout::builtins()
+            .map(|layout| layout.name().to_owned())
+            .collect();
+        bail!(
+            "`{}` is neither a file nor one of the layouts {}, flat/N",
+            path.display(),
+            names.join(", ")
+        );
+    }
+    parse_layout(input::read(path)?.text())
+        .with_context(|| format!("{} is not a valid layout", input::name(path)))
+}
+
+fn parse_layout(text: &str) -> Result<Layout> {
+    // TOML gives its keys in alphabetical order, so a newer file would fail on some other key first.
+    let version = text
+        .parse::<toml::Table>()?
+        .get("version")
+        .and_then(toml::Value::as_integer);
+    if let Some(version @ 2..) = version {
+        bail!("version {version} is not supported: this release reads version 1");
+    }
+    Ok(toml::from_str(text)?)
+}
+
+/// Reads a snapshot, as `place --save` writes it.
+pub(crate) fn load_snapshot(path: &Path) -> Result<Cluster> {
+    serde_json::from_str(input::read(path)?.text().trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not a valid cluster snapshot", input::name(path)))
+}
+
+/// Idle nodes named `node-1`, `node-2` and so on.
+pub(crate) fn numbered(node_count: usize, layout: &Layout) -> Result<Cluster> {
+    let mut cluster = Cluster::new();
+    for number in 1..=node_count {
+        cluster.add_node(format!("node-{number}").parse::<Host>()?, layout)?;
+    }
+    Ok(cluster)
+}
+
+/// Reads a count of nodes or pods, within the limit on hosts.
+pub(crate) fn count_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_HOSTS as u64)
+}
+
+pub(crate) fn strategy_parser() -> impl TypedValueParser<Value = Strategy> {
+    PossibleValuesParser::new(Strategy::ALL.iter().map(|strategy| strategy.name()))
+        .try_map(|name| name.parse::<Strategy>())
+}

@@ -1,0 +1,105 @@
+//! `rankwright simulate`.
+
+mod trace;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use rankwright::alloc::{Simulation, SimulationError, SimulationReport, Strategy};
+
+use crate::cluster::{self, LayoutArgs, count_parser, strategy_parser};
+use crate::report::{Format, counted};
+use crate::{Outcome, Refused, input, output};
+
+/// Replay a trace of jobs through the allocator, and measure the waste
+#[derive(Debug, clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Simulate {
+    /// A CSV file with the columns arrival_s, duration_s and devices
+    trace: PathBuf,
+    #[command(flatten)]
+    layout: LayoutArgs,
+    /// The number of nodes
+    #[arg(long, value_name = "N", value_parser = count_parser())]
+    nodes: usize,
+    /// How to choose among legal placements
+    #[arg(long, value_parser = strategy_parser(), default_value_t)]
+    strategy: Strategy,
+    /// Multiply the durations that the lifetime strategy is told by exp(N(0, SIGMA))
+    #[arg(
+        long,
+        value_name = "SIGMA",
+        default_value_t = 0.0,
+        allow_negative_numbers = true
+    )]
+    hint_noise: f64,
+    /// The seed of that noise
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+const AFTER_HELP: &str = "\
+Jobs start strictly in order of arrival. One that fits on a node is rounded up to a legal size, and
+a larger one takes whole nodes. Stranded devices are those that are free while the next job would
+fit by count but not by shape.
+
+Examples:
+  rankwright simulate jobs.csv --product 910 --nodes 64 --strategy vendor
+  rankwright simulate jobs.csv --layout nvlink-pairs-8 --nodes 64 --strategy lifetime --hint-noise 1";
+
+impl Simulate {
+    pub(crate) fn run(self) -> Result<Outcome> {
+        let layout = self.layout.require()?;
+        let name = input::name(&self.trace);
+        let trace = trace::parse(input::read(&self.trace)?.text())
+            .with_context(|| format!("{name} is not a valid trace"))?;
+        let cluster = cluster::numbered(self.nodes, &layout)?.with_strategy(self.strategy);
+
+        let simulation = Simulation::new(&cluster)
+            .with_hint_noise(self.hint_noise)
+            .with_seed(self.seed);
+        let report = simulation.run(&trace.jobs).map_err(|error| match error {
+            SimulationError::Blocked { index, refusal } => {
+                Refused(format!("{name}:{}: {refusal}", trace.lines[index])).into()
+            }
+            error => anyhow::Error::from(error),
+        })?;
+        if report.rounded_up_count > 0 {
+            let jobs = counted(report.rounded_up_count, "job");
+            output::remark(format_args!(
+                "note: rounded {jobs} up to a size that {} takes",
+                layout.name()
+            ));
+        }
+        match self.format {
+            Format::Json => output::print_json(&report)?,
+            Format::Text => output::print(self.summary(layout.name(), &report))?,
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn summary(&self, layout: &str, report: &SimulationReport) -> String {
+        let (jobs, nodes) = (
+            counted(report.job_count, "job"),
+            counted(self.nodes, "node"),
+        );
+        let wait = report.mean_wait_s;
+        [
+            format!(
+                "{jobs} on {nodes} of {layout}, strategy {}\n",
+                self.strategy
+            ),
+            format!("stranded     {:.2}% of devices", report.stranded_percent),
+            format!("utilisation  {:.2}% of devices", report.utilisation_percent),
+            format!(
+                "refused      {:.2}% of jobs, for shape alone",
+                report.refused_percent
+            ),
+            format!("mean wait    {wait:.0} s ({:.2} h)", wait / 3600.0),
+        ]
+        .join("\n")
+    }
+}
