@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use rankwright_diagnostic::limits::{MAX_DEVICES, MAX_HOSTS};
+use rankwright_diagnostic::{Diagnostic, rules::LIMIT_EXCEEDED};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -12,6 +13,7 @@ use crate::rank_table::{Device, Server, Version};
 use crate::rules;
 
 const LONGEST_SERVER_ID: usize = 64;
+const MOST_RANKS: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
@@ -54,10 +56,17 @@ pub(super) fn read<'a>(
         ("server_list", entries.len()),
     );
     let mut ranks = Ranks::default();
-    let mut servers: Vec<Server> = entries
-        .iter()
-        .filter_map(|entry| server(reader, entry, &mut ranks))
-        .collect();
+    let mut servers = Vec::new();
+    for entry in &entries {
+        servers.extend(server(reader, entry, &mut ranks));
+        if ranks.count > MOST_RANKS {
+            let message = "the table has more than the limit of 1,048,576 ranks";
+            reader
+                .findings
+                .push(Diagnostic::new(&LIMIT_EXCEEDED, message).with_span(reader.opening(entry)));
+            return Vec::new();
+        }
+    }
     let is_whole = servers.len() == entries.len();
     // With a server unread, the number of ranks is not known, and any could be right.
     let rank_count = (is_whole && !ranks.is_partial).then_some(ranks.count);
