@@ -3,26 +3,95 @@
 
 use super::first_ipv6_host;
 use super::writer::{RANK_SCRIPT, USER_OPTIONS, Writer};
-use crate::{Job, shell};
+use crate::shell::{self, Script};
+use crate::{Job, Program};
 
-/// DeepSpeed rejects a program's option that abbreviates two of its own, which start like these.
-const SHARED_OPTION_STEMS: [&str; 10] = [
+/// DeepSpeed rejects a program's option that abbreviates two of its own. Pairs of them share these starts.
+const SHARED_OPTION_STEMS: [&str; 8] = [
     "--bind_core",
-    "--enable_e",
+    "--e",
     "--h",
     "--launcher",
     "--master_",
     "--no_ssh",
     "--num_",
     "--s",
-    "--l",
-    "--e",
 ];
 
 pub(super) fn write(writer: &mut Writer<'_>) {
-    let job = writer.job;
     writer.add_hostfile();
-    let options = [
+    let is_direct = !writer.nodes_differ()
+        && starts_at_device_zero(writer.job)
+        && writer.job.program().words().all(arrives_intact)
+        && writer
+            .shared
+            .iter()
+            .all(|(_, value)| survives_double_quotes(value));
+    if !is_direct {
+        writer.add_rank_script("RANK", rank_command(writer.job.program()));
+    }
+    // pdsh reads what precedes a colon as a transport, so IPv6 nodes are started one by one.
+    match first_ipv6_host(writer.job) {
+        Some(_) => start_each_node(writer, is_direct),
+        None => start_through_pdsh(writer, is_direct),
+    }
+}
+
+fn start_through_pdsh(writer: &mut Writer<'_>, is_direct: bool) {
+    let mut script = writer.head_script();
+    if is_direct {
+        let lines = writer
+            .shared
+            .iter()
+            .map(|(name, value)| format!("{name}={value}\n"));
+        writer.add_data(".deepspeed_env", lines.collect());
+        script = script.line(r#"export DS_ENV_FILE="$here/.deepspeed_env""#);
+    }
+    // With one node the runner would otherwise start the job here, wherever that node is.
+    let option = (writer.job.nodes().len() == 1).then(|| "--force_multi".to_owned());
+    let rank_script = format!(r#""$(printf %q {RANK_SCRIPT})""#);
+    writer.add_head_script(exec(
+        script,
+        writer.job,
+        option,
+        (!is_direct).then_some(&rank_script),
+    ));
+}
+
+fn start_each_node(writer: &mut Writer<'_>, is_direct: bool) {
+    let job = writer.job;
+    writer.add_node_scripts(|index, script| {
+        let option = Some(format!("--no_ssh --node_rank {index}"));
+        exec(
+            script.find_folder(),
+            job,
+            option,
+            (!is_direct).then_some(RANK_SCRIPT),
+        )
+    });
+}
+
+/// Ends a script with the runner, which starts `rank_script` if there is one and else the program.
+fn exec(
+    mut script: Script,
+    job: &Job,
+    option: Option<String>,
+    rank_script: Option<&str>,
+) -> String {
+    let is_python = job.program().is_python_script();
+    if is_python && rank_script.is_some() {
+        // The runner forwards names that start with PYTHON; a remote shell may find another Python.
+        script = script.line("PYTHON=$(command -v python3) && export PYTHON");
+    }
+    let program = shell::join(job.program().words());
+    let entry_point = match rank_script {
+        None if is_python => program,
+        _ => format!(
+            "--no_python --no_local_rank {}",
+            rank_script.unwrap_or(&program)
+        ),
+    };
+    let start = [
         format!(r#"deepspeed {USER_OPTIONS} --hostfile "$here/hostfile""#),
         format!(
             "--master_addr {} --master_port {}",
@@ -30,77 +99,17 @@ pub(super) fn write(writer: &mut Writer<'_>) {
             job.master_port()
         ),
     ];
-    let is_direct = !writer.nodes_differ()
-        && starts_at_device_zero(job)
-        && job.program().words().all(arrives_intact)
-        && writer
-            .shared
-            .iter()
-            .all(|(_, value)| survives_double_quotes(value));
-    let program = job.program();
-    let command = shell::join(program.words());
-    // The runner forwards names that start with PYTHON, and a remote shell may find another Python.
-    let find_python = r#"PYTHON=$(command -v python3) && export PYTHON"#;
-    if !is_direct {
-        let arguments = shell::join(program.arguments().iter().map(String::as_str));
-        let script = format!(
-            r#""$PYTHON" -u {} "--local_rank=$LOCAL_RANK" {arguments}"#,
-            shell::quote(program.name())
-        );
-        writer.add_rank_script(
-            "RANK",
-            if program.is_python_script() {
-                script.trim_end().to_owned()
-            } else {
-                command.clone()
-            },
-        );
-    }
-    let entry_point = |rank_script: &str| match (is_direct, program.is_python_script()) {
-        (true, true) => command.clone(),
-        (true, false) => format!("--no_python --no_local_rank {command}"),
-        (false, _) => format!("--no_python --no_local_rank {rank_script}"),
-    };
-    let needs_python = !is_direct && program.is_python_script();
+    script.exec(start.into_iter().chain(option).chain([entry_point]))
+}
 
-    // pdsh reads what precedes a colon as a transport, so IPv6 nodes are started one by one.
-    if first_ipv6_host(job).is_some() {
-        writer.add_node_scripts(|index, script| {
-            let script = if needs_python {
-                script.line(find_python)
-            } else {
-                script
-            };
-            let rest = [
-                format!("--no_ssh --node_rank {index}"),
-                entry_point(RANK_SCRIPT),
-            ];
-            script
-                .find_folder()
-                .exec(options.clone().into_iter().chain(rest))
-        });
-        return;
+/// The program as the runner itself would start it.
+fn rank_command(program: &Program) -> String {
+    let mut words: Vec<_> = program.words().map(shell::quote).collect();
+    if program.is_python_script() {
+        words.insert(0, r#""$PYTHON" -u"#.into());
+        words.insert(2, r#""--local_rank=$LOCAL_RANK""#.into());
     }
-
-    let mut script = writer.head_script();
-    if is_direct {
-        writer.add_data(
-            ".deepspeed_env",
-            writer
-                .shared
-                .iter()
-                .map(|(name, value)| format!("{name}={value}\n"))
-                .collect(),
-        );
-        script = script.line(r#"export DS_ENV_FILE="$here/.deepspeed_env""#);
-    } else if needs_python {
-        script = script.line(find_python);
-    }
-    // With one node the runner would otherwise start the job here, wherever that node is.
-    let force_remote = (job.nodes().len() == 1).then(|| "--force_multi".to_owned());
-    let entry_point = entry_point(&format!(r#""$(printf %q {RANK_SCRIPT})""#));
-    writer
-        .add_head_script(script.exec(options.into_iter().chain(force_remote).chain([entry_point])));
+    words.join(" ")
 }
 
 fn starts_at_device_zero(job: &Job) -> bool {

@@ -15,7 +15,7 @@ pub(super) const RANK_SCRIPT: &str = r#""$here/rank.sh""#;
 pub(super) struct Writer<'a> {
     pub(super) job: &'a Job,
     environments: Vec<Environment>,
-    /// The variables that are the same on every node.
+    /// The variables that a launcher can give to all nodes at once.
     pub(super) shared: Environment,
     launch: Launch,
 }
@@ -24,12 +24,17 @@ impl<'a> Writer<'a> {
     pub(super) fn new(job: &'a Job) -> Result<Self, LaunchError> {
         let environments = job.environments()?;
         let first = environments.first().cloned().unwrap_or_default();
+        let is_on_every_node = |name: &str, value: &str| {
+            environments
+                .iter()
+                .all(|other| other.get(name) == Some(value))
+        };
+        // The CM_* variables go together, and one of them is the node's own address.
+        let stays_on_node = |name: &str| name.starts_with("CM_") && environments.len() > 1;
         let shared = first
             .into_iter()
             .filter(|(name, value)| {
-                environments
-                    .iter()
-                    .all(|other| other.get(name.as_str()) == Some(value))
+                is_on_every_node(name.as_str(), value) && !stays_on_node(name.as_str())
             })
             .collect();
 
