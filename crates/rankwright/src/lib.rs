@@ -1,5 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "job")]
+pub mod job;
+mod rules;
+pub use rules::rules;
 #[cfg(all(feature = "launch", feature = "policy"))]
 mod expectations;
 #[cfg(all(feature = "launch", feature = "policy"))]

@@ -1,0 +1,57 @@
+use crate::alloc::{ClusterError, LayoutError, Refusal};
+use crate::launch::{JobError, LaunchError};
+use crate::order::OrderError;
+use crate::topology::{Host, HostError};
+
+/// Why a job could not be prepared.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PrepareError {
+    /// The pool is empty.
+    #[error("there are no nodes to choose from")]
+    NoNodes,
+    /// The job has more nodes than the pool.
+    #[error("the job asks for {requested} nodes, but there are only {available}")]
+    TooFewNodes {
+        /// The nodes of the job.
+        requested: usize,
+        /// The nodes of the pool.
+        available: usize,
+    },
+    /// The cluster snapshot lacks so many of the pool's nodes that the job cannot be placed.
+    #[error("{0} is not in the cluster snapshot, so its free devices are not known")]
+    NotInCluster(Host),
+    /// A product names a layout that is not built in.
+    #[error(
+        "product `{product}` names the layout `{layout}`, and no built-in one of that name has {device_count} devices"
+    )]
+    UnknownLayout {
+        /// The product's id.
+        product: String,
+        /// The layout that it names.
+        layout: String,
+        /// Its number of devices.
+        device_count: usize,
+    },
+    /// An inventory's host cannot be given to a launcher.
+    #[error(transparent)]
+    Host(#[from] HostError),
+    /// A node would have no devices, or too many.
+    #[error(transparent)]
+    Layout(#[from] LayoutError),
+    /// The nodes do not make a cluster.
+    #[error(transparent)]
+    Cluster(#[from] ClusterError),
+    /// The job does not fit.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The job's parallel layout does not fit its nodes.
+    #[error(transparent)]
+    Order(#[from] OrderError),
+    /// The nodes do not make a job.
+    #[error(transparent)]
+    Job(#[from] JobError),
+    /// The launcher cannot express the job.
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+}
