@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use rankwright::alloc::{Cluster, Layout, Strategy};
 use rankwright::diagnostic::limits::MAX_HOSTS;
-use rankwright::policy::Product;
+use rankwright::job::layout_of;
 use rankwright::topology::Host;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
@@ -28,22 +28,12 @@ impl LayoutArgs {
     pub(crate) fn require(&self) -> Result<Layout> {
         match (&self.layout, self.product.resolve()?.1) {
             (Some(layout), _) => load_layout(layout),
-            (None, Some(product)) => layout_of(&product),
+            (None, Some(product)) => Ok(layout_of(&product)?),
             (None, None) => bail!(
                 "the kind of node is not named; add --product, such as `--product a2`, or --layout"
             ),
         }
     }
-}
-
-fn layout_of(product: &Product) -> Result<Layout> {
-    let (name, device_count) = (product.layout(), product.device_count());
-    Layout::builtin(name)
-        .filter(|layout| layout.device_count() == device_count)
-        .or_else(|| Layout::builtin(&format!("{name}/{device_count}")))
-        .with_context(|| {
-            format!("no built-in layout `{name}` has {device_count} devices; add --layout FILE")
-        })
 }
 
 /// The built-in layout of this name, or else the one in this TOML file.

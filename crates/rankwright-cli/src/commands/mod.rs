@@ -1,7 +1,9 @@
 //! One module a command.
 
 mod env;
+mod explain;
 pub(crate) mod inventory;
+mod launch;
 mod log;
 mod manual;
 mod order;
@@ -15,6 +17,7 @@ use crate::Outcome;
 // Each command's help comes from its own module.
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    Launch(Box<launch::Launch>),
     Inventory(inventory::Inventory),
     Ranktable(ranktable::Ranktable),
     #[command(subcommand)]
@@ -24,6 +27,7 @@ pub(crate) enum Command {
     Simulate(simulate::Simulate),
     Topology(topology::Topology),
     Order(order::Order),
+    Explain(explain::Explain),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -31,6 +35,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Launch(command) => command.run(),
             Self::Inventory(command) => command.run(),
             Self::Ranktable(command) => command.run(),
             Self::Env(command) => command.run(),
@@ -39,6 +44,7 @@ impl Command {
             Self::Simulate(command) => command.run(),
             Self::Topology(command) => command.run(),
             Self::Order(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }

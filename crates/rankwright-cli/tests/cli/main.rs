@@ -1,7 +1,9 @@
 //! The command, run as a user runs it. One module a subcommand.
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod explain;
 mod inventory;
+mod launch;
 mod log;
 mod manual;
 mod network;

@@ -1,0 +1,84 @@
+//! What was written, and what to run next.
+
+use std::path::Path;
+
+use rankwright::job::Prepared;
+use rankwright::launch::Step;
+use serde_json::{Value, json};
+
+use crate::report::counted;
+
+/// Nodes or scripts shown before the rest are only counted. JSON lists them all.
+const MAX_ROWS: usize = 8;
+
+pub(super) fn text(prepared: &Prepared, out: &Path) -> String {
+    let (job, launch) = (prepared.job(), prepared.launch());
+    let per_node = job.devices_per_node();
+    let width = job
+        .hosts()
+        .take(MAX_ROWS)
+        .map(|host| host.as_str().len())
+        .max()
+        .unwrap_or(0);
+
+    let nodes = job
+        .hosts()
+        .zip(prepared.placement().pods())
+        .enumerate()
+        .map(|(index, (host, pod))| {
+            let first = index * per_node;
+            let ranks = if per_node == 1 {
+                format!("rank {first}")
+            } else {
+                format!("ranks {first}-{}", first + per_node - 1)
+            };
+            format!(
+                "{:width$}  {ranks:12}  devices {}",
+                host.as_str(),
+                pod.devices()
+            )
+        });
+    let steps = launch.steps().iter().map(|step| match step.host() {
+        Some(host) => format!("on {:width$}  {}", host.as_str(), command(step, out)),
+        None => command(step, out),
+    });
+    let sharing = if launch.needs_shared_folder() {
+        ", which every node must see at the same path"
+    } else {
+        ""
+    };
+    format!(
+        "Placed {} on {}:\n{}Wrote {} to {}{sharing}. Run next:\n{}",
+        counted(job.rank_count(), "rank"),
+        counted(job.nodes().len(), "node"),
+        rows(nodes),
+        counted(launch.files().len(), "file"),
+        out.display(),
+        rows(steps),
+    )
+}
+
+pub(super) fn json(prepared: &Prepared, out: &Path) -> Value {
+    let (job, launch) = (prepared.job(), prepared.launch());
+    json!({
+        "rank_count": job.rank_count(),
+        "nodes": job.nodes().iter().map(|node| json!({"host": node.host(), "devices": node.devices()})).collect::<Value>(),
+        "files": launch.files().iter().map(|file| file.name()).collect::<Value>(),
+        "needs_shared_folder": launch.needs_shared_folder(),
+        "steps": launch.steps().iter().map(|step| json!({"host": step.host(), "command": command(step, out)})).collect::<Value>(),
+        "order": prepared.order(),
+    })
+}
+
+fn rows(rows: impl ExactSizeIterator<Item = String>) -> String {
+    let more = (rows.len() > MAX_ROWS).then(|| format!("... and {} more", rows.len() - MAX_ROWS));
+    rows.take(MAX_ROWS)
+        .chain(more)
+        .map(|row| format!("  {row}\n"))
+        .collect()
+}
+
+fn command(step: &Step, out: &Path) -> String {
+    let path = out.join(step.script()).display().to_string();
+    format!("bash {}", shlex::try_quote(&path).unwrap_or_default())
+}
