@@ -87,10 +87,13 @@ impl<'f> ValueReader<'f> {
         } else {
             Some(text)
         };
-        let content = text.map_or(Content::Unreadable, |text| {
-            self.content(subject, &text, is_list)
-        });
-        (content, has_template || variable.has_expressions())
+        let Some(text) = text else {
+            return (Content::Unreadable, false);
+        };
+        (
+            self.content(subject, &text, is_list),
+            has_template || variable.has_expressions(),
+        )
     }
 
     fn content(&mut self, subject: Subject<'_>, text: &str, is_list: bool) -> Content {
@@ -240,7 +243,7 @@ impl<'f> ValueReader<'f> {
                     .filter(|named| !is_secret_name(named.name()))?;
                 self.template_bytes = self
                     .template_bytes
-                    .checked_sub(before.len() + name.len() + named.span().len())?;
+                    .checked_sub(variable.span().len() + named.span().len())?;
                 Some((flatten(named.value()), after)).filter(|(text, _)| !text.contains("{{"))
             });
             let Some((text, after)) = filled else {

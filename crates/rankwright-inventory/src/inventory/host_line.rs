@@ -16,8 +16,8 @@ use crate::syntax::words::{self, Ending};
 
 /// Bounds the work of many long ranges that are each within the limit on hosts.
 const MAX_EXPANDED_BYTES: u64 = 256 << 20;
-/// What a listing is charged besides its text.
-const LISTING_BYTES: usize = 16;
+/// What a host and each variable on its line are charged besides their text.
+const OVERHEAD_BYTES: usize = 8;
 const COMMAS: [char; 3] = [',', '，', '、'];
 
 impl<'a> Reader<'a> {
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
         let mut has_stray_word = false;
         let mut next = 1;
         while let Some(&word) = words.get(next) {
-            if self.foreign_comment(&self.text[word.start()..line.end()]) {
+            if !has_stray_word && self.foreign_comment(&self.text[word.start()..line.end()]) {
                 return Ok(has_stray_word);
             }
             if let Some((assignment, word_count)) = self.assignment(&words[next..]) {
@@ -253,7 +253,12 @@ impl<'a> Reader<'a> {
         if count > limits::MAX_HOSTS as u64 {
             return Err(limits::too_many_hosts().with_span(span).into());
         }
-        self.expanded_bytes += count * (bytes_each + LISTING_BYTES) as u64;
+        let variable_count = self
+            .inventory
+            .host_lines
+            .last()
+            .map_or(0, |line| line.assignments.len());
+        self.expanded_bytes += count * (bytes_each + OVERHEAD_BYTES * (1 + variable_count)) as u64;
         if self.expanded_bytes > MAX_EXPANDED_BYTES {
             let message =
                 "with its ranges written out, the inventory is larger than the limit of 256 MiB";
