@@ -26,6 +26,7 @@ pub struct Findings {
     causes: Vec<Cause>,
     by_fingerprint: HashMap<u64, usize>,
     cause_counts: HashMap<&'static str, usize>,
+    pushed_count: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -34,6 +35,8 @@ struct Cause {
     next: Vec<Diagnostic>,
     unlisted_count: usize,
     unlisted_edits: Vec<Edit>,
+    /// The hosts of a range come one after another, and count as one place.
+    last_unlisted: Option<Span>,
 }
 
 impl Findings {
@@ -56,6 +59,7 @@ impl Findings {
     /// Up to five places are listed for one cause. More become one finding, which counts the rest
     /// and carries all their fixes.
     pub fn push_alike(&mut self, cause: impl Hash, found: Diagnostic) {
+        self.pushed_count += 1;
         let cause_count = self.cause_counts.entry(found.code()).or_default();
         let cause = (*cause_count < MAX_CAUSES).then_some(cause);
         let fingerprint = FixedState::default().hash_one((
@@ -76,19 +80,15 @@ impl Findings {
                     next: Vec::new(),
                     unlisted_count: 0,
                     unlisted_edits: Vec::new(),
+                    last_unlisted: None,
                 });
             }
-            Some(cause)
-                if [&cause.first]
-                    .into_iter()
-                    .chain(&cause.next)
-                    .any(|listed| listed.span() == found.span()) => {}
-            Some(cause) if cause.next.len() + 1 < MAX_ALIKE => cause.next.push(found),
-            Some(cause) => {
-                cause.unlisted_count += 1;
-                cause.unlisted_edits.extend_from_slice(edits(&found));
-            }
+            Some(cause) => cause.add(found),
         }
+    }
+
+    pub(crate) fn pushed_count(&self) -> usize {
+        self.pushed_count
     }
 
     /// The findings, in the order of the text.
@@ -108,12 +108,26 @@ impl Findings {
 }
 
 impl Cause {
+    fn add(&mut self, found: Diagnostic) {
+        let is_same_place = |listed: &Diagnostic| listed.span() == found.span();
+        if is_same_place(&self.first) || self.next.iter().any(is_same_place) {
+            return;
+        }
+        if 1 + self.next.len() < MAX_ALIKE {
+            self.next.push(found);
+        } else if std::mem::replace(&mut self.last_unlisted, found.span()) != found.span() {
+            self.unlisted_count += 1;
+            self.unlisted_edits.extend_from_slice(edits(&found));
+        }
+    }
+
     fn fold(self) -> Diagnostic {
         let Self {
             first,
             next,
             unlisted_count,
             unlisted_edits: mut all_edits,
+            ..
         } = self;
         let message = format!(
             "{} (and {} more like it)",

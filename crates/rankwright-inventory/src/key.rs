@@ -34,7 +34,7 @@ impl Key {
     ];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|key| key.name() == name)
+        Self::ALL.iter().copied().find(|key| key.name() == name)
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -61,6 +61,10 @@ impl Key {
             self,
             Self::SshUser | Self::User | Self::SshHost | Self::Host | Self::Product
         )
+    }
+
+    pub(crate) fn is_required(self) -> bool {
+        self.is_address_list() || self == Self::Netmask
     }
 
     pub(crate) fn is_address_list(self) -> bool {

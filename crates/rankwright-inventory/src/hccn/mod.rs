@@ -11,6 +11,7 @@ mod values;
 use std::fmt;
 use std::net::IpAddr;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use ipnet::IpNet;
@@ -80,7 +81,7 @@ enum Content {
     DscpTc(DscpTc),
     Network(IpNet),
     Port(u16),
-    Name(Box<str>),
+    Name(Arc<str>),
 }
 
 impl HccnInventory {
@@ -114,7 +115,7 @@ impl HccnInventory {
         self.nodes.get(index).map(|data| Node { hccn: self, data })
     }
 
-    /// The IP version of the device network: that of most of its addresses, if it has any.
+    /// The IP version of the device network: that of most of its lists of addresses, if it has any.
     pub fn ip_version(&self) -> Option<IpVersion> {
         self.ip_version
     }

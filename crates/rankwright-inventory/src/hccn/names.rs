@@ -65,7 +65,7 @@ fn check_other_variables(inventory: &Inventory, findings: &mut Findings) {
     let mut meant = HashMap::default();
     let variables =
         (0..inventory.assignments.len() as u32).map(|index| inventory.variable_at(index));
-    for variable in variables.filter(|variable| Key::named(variable.name()).is_none()) {
+    for variable in variables.filter(|variable| variable.key().is_none()) {
         let name = variable.name();
         if let Some(key) = *meant.entry(name).or_insert_with(|| similar_key(name)) {
             findings.push_alike(

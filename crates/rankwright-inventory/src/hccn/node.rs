@@ -155,6 +155,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    #[inline]
     fn list(self, key: Key) -> AddressList<'a> {
         let (content, assignment) = self.reading(key);
         let entries = match content {
@@ -170,6 +171,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    #[inline]
     fn reading(self, key: Key) -> (&'a Content, Option<&'a Assignment>) {
         let Reading {
             assignment,

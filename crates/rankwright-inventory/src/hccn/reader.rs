@@ -1,5 +1,7 @@
 //! Finding each node's variables, and reading each once.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use rankwright_diagnostic::{Diagnostic, Span};
 
@@ -14,6 +16,7 @@ const UNSET: u32 = 0;
 pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings) -> HccnInventory {
     let mut reader = Reader {
         values: ValueReader::new(findings),
+        latest: [None; _],
         readings: vec![Reading {
             assignment: None,
             content: Content::Empty,
@@ -50,46 +53,55 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
     hccn
 }
 
-struct Reader<'f> {
+struct Reader<'a, 'f> {
     values: ValueReader<'f>,
+    /// For each key, the last variable that was read without a finding, and its reading. The next host's is often the same.
+    latest: [Option<(Variable<'a>, u32)>; Key::ALL.len()],
     readings: Vec<Reading>,
     /// Each assignment's reading, once it has one that holds for every host.
     by_assignment: Vec<u32>,
 }
 
-impl Reader<'_> {
-    fn nodes(&mut self, inventory: &Inventory) -> Vec<NodeData> {
+impl<'a> Reader<'a, '_> {
+    fn nodes(&mut self, inventory: &'a Inventory) -> Vec<NodeData> {
         let Some(group) = inventory.group("hccn") else {
             return Vec::new();
         };
-        let (line_of, inherited) = (
-            group.line_finder(),
-            &inventory.inheritance(Key::ALL.map(Key::name)),
-        );
-        let variables_of = |host| {
-            let mut own = [None; Key::ALL.len()];
-            for variable in Host::own_variables(host) {
-                if let Some(key) = Key::named(variable.name()) {
-                    own[key as usize].get_or_insert(variable);
-                }
-            }
-            move |key: Key| own[key as usize].or_else(|| inherited(host, key as usize))
-        };
-
+        let header = group.span();
+        let line_of = group.line_finder();
+        let inherited_by = inventory.inheritance(Key::ALL.map(Key::name));
         let mut nodes = Vec::with_capacity(group.direct_hosts().len());
-        let mut masks = Vec::with_capacity(nodes.capacity());
+        self.readings.reserve(inventory.assignments.len());
+        let mut masks: Vec<(Range<usize>, Variable<'_>)> = Vec::new();
         for (host, line) in group
             .hosts()
             .filter_map(|host| Some((host, line_of(host)?)))
         {
-            let variable = variables_of(host);
+            let inherited = inherited_by(host);
+            let mut own = [None; Key::ALL.len()];
+            for variable in host.own_variables() {
+                if let Some(key) = variable.key() {
+                    own[key as usize].get_or_insert(variable);
+                }
+            }
             let mut readings = [UNSET; Key::ALL.len()];
             for key in Key::ALL {
-                match variable(key) {
-                    Some(found) if key == Key::Netmask => masks.push((nodes.len(), found)),
+                match own[key as usize]
+                    .or_else(|| inherited[key as usize].map(|index| inventory.variable_at(index)))
+                {
+                    Some(found) if key == Key::Netmask => match masks.last_mut() {
+                        Some((run, mask))
+                            if run.end == nodes.len()
+                                && mask.index == found.index
+                                && !found.has_expressions() =>
+                        {
+                            run.end += 1
+                        }
+                        _ => masks.push((nodes.len()..nodes.len() + 1, found)),
+                    },
                     Some(found) => readings[key as usize] = self.reading(key, found, host),
-                    None if line.is_damaged => {}
-                    None => self.missing(key, host, line.pattern, group.span()),
+                    None if line.is_damaged || !key.is_required() => {}
+                    None => self.missing(key, host, line.pattern, header),
                 }
             }
             nodes.push(NodeData {
@@ -100,8 +112,11 @@ impl Reader<'_> {
         }
 
         // How a mask has to be written depends on the addresses, so masks come last.
-        self.values.ip_version = commonest_version(&self.values.addresses);
-        for (node, mask) in masks {
+        self.values.ip_version = self.commonest_version();
+        for (node, mask) in masks
+            .into_iter()
+            .flat_map(|(run, mask)| run.map(move |node| (node, mask)))
+        {
             let node = &mut nodes[node];
             node.readings[Key::Netmask as usize] =
                 self.reading(Key::Netmask, mask, inventory.host_at(node.host as usize));
@@ -112,21 +127,59 @@ impl Reader<'_> {
         nodes
     }
 
-    fn reading(&mut self, key: Key, variable: Variable<'_>, host: Host<'_>) -> u32 {
+    fn reading(&mut self, key: Key, variable: Variable<'a>, host: Host<'_>) -> u32 {
         let known = &mut self.by_assignment[variable.index as usize];
         if *known != UNSET {
             return *known;
         }
-        let (content, depends_on_host) = self.values.read(key, variable, host);
         let index = self.readings.len() as u32;
+        let finding_count = self.values.findings.pushed_count();
+        let (content, depends_on_host) = match self.latest[key as usize] {
+            Some((latest, reading)) if latest.is_written_like(variable) => {
+                (self.readings[reading as usize].content.clone(), false)
+            }
+            _ => self.values.read(key, variable, host),
+        };
         self.readings.push(Reading {
             assignment: Some(variable.index),
             content,
         });
         if !depends_on_host {
             *known = index;
+            let is_clean = finding_count == self.values.findings.pushed_count();
+            self.latest[key as usize] = is_clean.then_some((variable, index));
         }
         index
+    }
+
+    /// Each list has one vote for its first address and one for its last.
+    fn commonest_version(&self) -> Option<IpVersion> {
+        let lists = self
+            .readings
+            .iter()
+            .filter_map(|reading| match &reading.content {
+                Content::Addresses(range) => {
+                    Some(&self.values.addresses[range.start as usize..range.end as usize])
+                }
+                _ => None,
+            });
+        let ends = lists.flat_map(|list| {
+            [
+                list.iter().flatten().next(),
+                list.iter().flatten().next_back(),
+            ]
+        });
+        let mut votes = ends.flatten().map(|&address| IpVersion::of(address));
+        let first = votes.clone().next()?;
+        let lead: isize = votes
+            .clone()
+            .map(|vote| if vote == first { 1 } else { -1 })
+            .sum();
+        if lead >= 0 {
+            Some(first)
+        } else {
+            votes.find(|&vote| vote != first)
+        }
     }
 
     fn missing(&mut self, key: Key, host: Host<'_>, line: Span, header: Option<Span>) {
@@ -148,24 +201,6 @@ impl Reader<'_> {
             .with_span(header.unwrap_or(line))
         };
         self.values.findings.push_alike(key, found.with_help(help));
-    }
-}
-
-fn commonest_version(addresses: &[Option<std::net::IpAddr>]) -> Option<IpVersion> {
-    let versions = || {
-        addresses
-            .iter()
-            .flatten()
-            .map(|&address| IpVersion::of(address))
-    };
-    let first = versions().next()?;
-    let lead: isize = versions()
-        .map(|version| if version == first { 1 } else { -1 })
-        .sum();
-    if lead >= 0 {
-        Some(first)
-    } else {
-        versions().find(|&version| version != first)
     }
 }
 

@@ -37,9 +37,9 @@ impl<'a> Slips<'a> {
             edits: Vec::new(),
         };
         let is_plain = written.bytes().fold(true, |plain, byte| {
-            plain & byte.is_ascii_graphic() & (byte != b'#') & (byte != b';')
+            plain & byte.is_ascii_graphic() & (byte != b'#') & (byte != b';') & (byte != b'/')
         });
-        if !is_plain || written.contains("//") {
+        if !is_plain {
             if place == Place::OwnLine {
                 slips.comment();
             }

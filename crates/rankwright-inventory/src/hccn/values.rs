@@ -13,6 +13,9 @@ use crate::key::Key;
 use crate::syntax::literal;
 use crate::{Findings, Host, Value, Variable, rules};
 
+/// A name may be shared by a million nodes, and is looked at for each.
+const MAX_NAME_BYTES: usize = 1024;
+
 pub(super) struct ValueReader<'f> {
     pub(super) findings: &'f mut Findings,
     pub(super) addresses: Vec<Option<IpAddr>>,
@@ -55,6 +58,11 @@ impl<'f> ValueReader<'f> {
             variable.span(),
             variable.written(),
         );
+        if key.is_address_list()
+            && let Some(list) = self.sound_list(key, &written)
+        {
+            return (list, variable.has_expressions());
+        }
         let slips = Slips::find(&written, key, place);
         let is_verbatim = variable.source() == written;
         // Expressions move the slips about, so they are looked for again where they are written.
@@ -112,7 +120,7 @@ impl<'f> ValueReader<'f> {
         let content = match key {
             Key::Devices | Key::Detect | Key::Gateways => return self.address_list(subject, text),
             Key::RocePort => return text.parse().map_or(Content::Unreadable, Content::Port),
-            Key::SshUser | Key::User | Key::SshHost | Key::Host | Key::Product => return Content::Name(text.into()),
+            Key::SshUser | Key::User | Key::SshHost | Key::Host | Key::Product => return self.name(subject, text),
             Key::Netmask => self.netmask(subject, text).map(Content::Netmask),
             Key::CommonNetwork => text.parse().ok().map(Content::Network),
             Key::Bitmap => text.parse().ok().map(|bitmap: PfcBitmap| {
@@ -140,27 +148,50 @@ impl<'f> ValueReader<'f> {
         })
     }
 
+    fn name(&mut self, subject: Subject<'_>, text: &str) -> Content {
+        if text.len() <= MAX_NAME_BYTES {
+            return Content::Name(text.into());
+        }
+        let message = format!(
+            "{} is longer than the limit of {MAX_NAME_BYTES} bytes",
+            subject.key.name()
+        );
+        self.report(
+            subject,
+            &LIMIT_EXCEEDED,
+            message,
+            "see whether a quote is out of place",
+        );
+        Content::Unreadable
+    }
+
+    /// Reads a list that is only addresses and commas, as nearly all are, without looking for slips.
+    fn sound_list(&mut self, key: Key, written: &str) -> Option<Content> {
+        let start = self.addresses.len();
+        let inside = written
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'));
+        for entry in entries(inside.unwrap_or(written)) {
+            let address = entry
+                .parse()
+                .ok()
+                .filter(|_| self.addresses.len() - start < most_entries(key));
+            if address.is_none() {
+                self.addresses.truncate(start);
+                return None;
+            }
+            self.addresses.push(address);
+        }
+        Some(Content::Addresses(
+            start as u32..self.addresses.len() as u32,
+        ))
+    }
+
     fn address_list(&mut self, subject: Subject<'_>, text: &str) -> Content {
         let (name, start) = (subject.key.name(), self.addresses.len());
-        let entries = || {
-            let mut from = 0;
-            memchr::memchr_iter(b',', text.as_bytes())
-                .chain([text.len()])
-                .map(move |end| &text[std::mem::replace(&mut from, end + 1)..end])
-        };
-        let most = if subject.key == Key::Gateways {
-            limits::MAX_HOSTS
-        } else {
-            limits::MAX_DEVICES
-        };
-        // Most lists of detect addresses repeat one gateway.
-        let mut previous = ("", None);
-        self.addresses.extend(entries().take(most + 1).map(|entry| {
-            if entry != previous.0 {
-                previous = (entry, entry.parse().ok());
-            }
-            previous.1
-        }));
+        let most = most_entries(subject.key);
+        self.addresses
+            .extend(entries(text).take(most + 1).map(|entry| entry.parse().ok()));
         if self.addresses.len() - start > most {
             self.addresses.truncate(start);
             let message = format!("{name} has more entries than the limit of {most}");
@@ -179,7 +210,7 @@ impl<'f> ValueReader<'f> {
             entries: &self.addresses[start..],
         };
         if !list.is_whole() {
-            let faulty = entries()
+            let faulty = entries(text)
                 .zip(list.spans())
                 .zip(list.entries)
                 .filter(|(_, address)| address.is_none());
@@ -293,6 +324,20 @@ impl<'f> ValueReader<'f> {
                 .with_span(subject.variable.span())
                 .with_help(help),
         );
+    }
+}
+
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b',', list.as_bytes()).chain([list.len()]);
+    ends.map(move |end| &list[std::mem::replace(&mut start, end + 1)..end])
+}
+
+fn most_entries(key: Key) -> usize {
+    if key == Key::Gateways {
+        limits::MAX_HOSTS
+    } else {
+        limits::MAX_DEVICES
     }
 }
 

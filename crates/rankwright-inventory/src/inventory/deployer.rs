@@ -8,7 +8,7 @@ use super::{Inventory, Variable};
 use crate::findings::shown;
 use crate::key::Key;
 use crate::syntax::address_range::AddressRange;
-use crate::syntax::line::{BYTE_ORDER_MARK, Header, SectionKind};
+use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
 use crate::{Findings, rules};
 
 const KEPT_SECTIONS: [(&str, SectionKind); 8] = [
@@ -61,6 +61,24 @@ impl Preprocessor {
         matches!(self.section, Section::Kept(..))
     }
 
+    /// Ends a section at the `line` of the next header, whose `content` is the line without its blanks.
+    pub(super) fn end_section(
+        &mut self,
+        text: &str,
+        line: &str,
+        content: &str,
+        findings: &mut Findings,
+    ) {
+        let indent = indent(text, line, content);
+        if self
+            .entry
+            .take()
+            .is_some_and(|above| indent.len() > above.indent)
+        {
+            report_indent(indent, "misses this section", findings);
+        }
+    }
+
     /// Starts a section, and returns the group that its author meant.
     pub(super) fn header<'a>(
         &mut self,
@@ -69,7 +87,6 @@ impl Preprocessor {
         span: Span,
         findings: &mut Findings,
     ) -> &'a str {
-        self.entry = None;
         let is_meant = |&(group, own_kind): &(&str, _)| {
             own_kind == kind && group.eq_ignore_ascii_case(header.group)
         };
@@ -120,39 +137,22 @@ impl Preprocessor {
 
     /// Checks a line that is neither a header nor a comment. `content` is the `line` without its blanks.
     pub(super) fn entry(&mut self, text: &str, line: &str, content: &str, findings: &mut Findings) {
-        let span = Span::of(content, text);
-        let indent = Span::new(
-            Span::of(line.trim_start_matches(BYTE_ORDER_MARK), text).start(),
-            span.start(),
-        );
-        let (first_word, rest) =
-            content.split_at(content.find(char::is_whitespace).unwrap_or(content.len()));
+        let indent = indent(text, line, content);
+        let (first_word, rest) = line::split_first_word(content);
         let is_host = matches!(self.section, Section::Kept(_, SectionKind::Hosts))
             && !content.starts_with("//");
-        let is_range =
-            is_host && first_word.contains('-') && AddressRange::parse(first_word).is_some();
+        let is_range = is_host && AddressRange::parse(first_word).is_some();
 
         let continued = self.entry.filter(|above| indent.len() > above.indent);
         match continued {
             None => {
                 self.entry = Some(Entry {
                     indent: indent.len(),
-                    has_value: content.contains([' ', '=']),
+                    has_value: rest.starts_with(' ') || content.contains([' ', '=']),
                 });
             }
-            Some(above) if is_range || !above.has_value => {
-                let outcome = if above.has_value {
-                    "does not expand its range"
-                } else {
-                    "fails"
-                };
-                findings.push_alike(
-                    (),
-                    Diagnostic::new(&rules::INDENTED_LINE, format!("the deployer takes an indented line for part of the one above, and {outcome}"))
-                        .with_span(indent)
-                        .with_fix(Fix::replace("remove the indent", indent, "")),
-                );
-            }
+            Some(above) if !above.has_value => report_indent(indent, "fails", findings),
+            Some(_) if is_range => report_indent(indent, "does not expand its range", findings),
             Some(_) => {}
         }
         match self.section {
@@ -180,12 +180,12 @@ impl Preprocessor {
         }
     }
 
-    /// Notes a variable on a host line.
-    pub(super) fn host_variable(&mut self, name: &str) {
+    /// Notes what the current section sets.
+    pub(super) fn note_variable(&mut self, key: Option<Key>) {
         if self.section == Section::Dropped
             && let Some(section) = self.dropped.last_mut()
         {
-            section.sets_network |= Key::named(name).is_some_and(Key::is_network);
+            section.sets_network |= key.is_some_and(Key::is_network);
         }
     }
 
@@ -196,7 +196,7 @@ impl Preprocessor {
         earlier: Option<Variable<'_>>,
         findings: &mut Findings,
     ) {
-        self.host_variable(variable.name());
+        self.note_variable(variable.key());
         if let Some(earlier) = earlier.filter(|_| self.keeps_section()) {
             let name = shown(variable.name());
             findings.push_alike(
@@ -323,7 +323,7 @@ fn check_host(text: &str, host: &str, rest: &str, is_range: bool, findings: &mut
     let span = Span::of(host, text);
     let variables = rest.trim_start();
     let gap = &rest[..rest.len() - variables.len()];
-    if gap.contains('\t') && !gap.contains(' ') && !variables.starts_with('#') {
+    if !gap.contains(' ') && gap.contains('\t') && !variables.starts_with('#') {
         let gap = Span::of(gap, text);
         findings.push_alike(
             (),
@@ -362,4 +362,23 @@ fn check_host(text: &str, host: &str, rest: &str, is_range: bool, findings: &mut
         return;
     };
     findings.push_alike((), found.with_span(span));
+}
+
+fn indent(text: &str, line: &str, content: &str) -> Span {
+    let line = line.trim_start_matches(BYTE_ORDER_MARK);
+    Span::new(
+        Span::of(line, text).start(),
+        Span::of(content, text).start(),
+    )
+}
+
+fn report_indent(indent: Span, outcome: &str, findings: &mut Findings) {
+    let message =
+        format!("the deployer takes an indented line for part of the one above, and {outcome}");
+    findings.push_alike(
+        (),
+        Diagnostic::new(&rules::INDENTED_LINE, message)
+            .with_span(indent)
+            .with_fix(Fix::replace("remove the indent", indent, "")),
+    );
 }

@@ -2,7 +2,7 @@
 
 use rankwright_diagnostic::{Diagnostic, Span, limits};
 
-use super::{ALL, Host, Inventory, UNGROUPED, Variable};
+use super::{ALL, Host, Inventory, UNGROUPED};
 use crate::findings::shown;
 use crate::{Findings, rules};
 
@@ -117,16 +117,16 @@ impl Inventory {
         children_first
     }
 
-    /// A function that gives the variable at a position in `names`, as a host inherits it from its groups.
+    /// A function that gives the assignment of each of `names` that a host inherits from its groups.
     ///
     /// The groups are walked once here, not once for each host.
-    pub(crate) fn inheritance<'a, const N: usize>(
-        &'a self,
+    pub(crate) fn inheritance<const N: usize>(
+        &self,
         names: [&str; N],
-    ) -> impl Fn(Host<'a>, usize) -> Option<Variable<'a>> + use<'a, N> {
+    ) -> impl Fn(Host<'_>) -> [Option<u32>; N] + use<N> {
         /// For each name, the rank of the strongest group that sets it, and its assignment there.
         type Strongest<const N: usize> = [Option<(u32, u32)>; N];
-        let stronger = |left: Strongest<N>, right: &Strongest<N>| {
+        let stronger = move |left: Strongest<N>, right: &Strongest<N>| {
             std::array::from_fn(|name| left[name].max(right[name]))
         };
 
@@ -145,12 +145,14 @@ impl Inventory {
                 .map(|&parent| &by_group[parent])
                 .fold(own, stronger);
         }
-        move |host, name| {
-            let (_, assignment) = host
+        move |host| {
+            let strongest = host
                 .direct_groups()
-                .filter_map(|group| by_group[group][name])
-                .max()?;
-            Some(self.variable_at(assignment))
+                .map(|group| by_group[group])
+                .reduce(|left, right| stronger(left, &right));
+            strongest
+                .unwrap_or([None; N])
+                .map(|found| found.map(|(_, assignment)| assignment))
         }
     }
 }

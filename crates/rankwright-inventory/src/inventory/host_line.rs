@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
         }
         let mut words = std::mem::take(&mut self.words);
         let ending = words::split(
-            &with_plain_spaces(content, self.preprocessor.is_some()),
+            &with_plain_spaces(content, self.preprocessor.is_some() && !self.is_line_ascii),
             &mut words,
         );
         let start = self.span(content).start();
@@ -71,10 +71,10 @@ impl<'a> Reader<'a> {
             }
             if let Some((assignment, word_count)) = self.assignment(&words[next..]) {
                 self.check_gap(Span::new(words[next - 1].end(), word.start()));
-                let name = &self.text[assignment.name.range()];
+                let key = assignment.key;
                 self.add_assignment(assignment)?;
                 if let Some(preprocessor) = &mut self.preprocessor {
-                    preprocessor.host_variable(name);
+                    preprocessor.note_variable(key);
                 }
                 next += word_count;
                 continue;
@@ -136,11 +136,9 @@ impl<'a> Reader<'a> {
     fn assignment(&mut self, words: &[Span]) -> Option<(Assignment, usize)> {
         let text = self.text;
         let word = &text[words[0].range()];
-        let (name, value, mut taken) = match word.split_once('=') {
-            Some((name, _)) if words::has_quoting(name) => {
-                return Some((quoted_assignment(word, words[0])?, 1));
-            }
+        let (name, value, mut taken) = match words::split_plain_name(word) {
             Some((name, value)) => (name, value, 1),
+            None if word.contains('=') => return Some((quoted_assignment(word, words[0])?, 1)),
             None => (
                 word,
                 text[words.get(1)?.range()]
@@ -149,7 +147,7 @@ impl<'a> Reader<'a> {
                 2,
             ),
         };
-        let mut value_span = self.span(value);
+        let (key, mut value_span) = (Key::named(name), self.span(value));
 
         // No variable of ours has spaces in its value, so a space in one is a slip.
         let mut last = value;
@@ -158,7 +156,7 @@ impl<'a> Reader<'a> {
             && (last.is_empty() || last.ends_with(COMMAS) || next.starts_with(COMMAS))
             && !next.contains('=')
             && !next.starts_with(['/', ';'])
-            && Key::named(name).is_some()
+            && key.is_some()
         {
             value_span = if last.is_empty() {
                 span
@@ -173,6 +171,7 @@ impl<'a> Reader<'a> {
                 name: self.span(name),
                 value: value_span,
                 place: Place::HostLine,
+                key,
                 rarity,
             },
             taken,
@@ -198,7 +197,7 @@ impl<'a> Reader<'a> {
     }
 
     fn check_gap(&mut self, gap: Span) {
-        if !self.text[gap.range()].is_ascii() {
+        if !self.is_line_ascii && !self.text[gap.range()].is_ascii() {
             self.findings.push_alike(
                 (),
                 Diagnostic::new(
@@ -329,13 +328,14 @@ fn quoted_assignment(word: &str, span: Span) -> Option<Assignment> {
         name: span,
         value: span,
         place: Place::HostLine,
+        key: Key::named(name),
         rarity: Some(Box::new(rarity)),
     })
 }
 
 /// Turns no-break and full-width spaces into as many bytes of plain ones, so that offsets hold.
 fn with_plain_spaces(line: &str, is_wanted: bool) -> Cow<'_, str> {
-    if !is_wanted || line.is_ascii() {
+    if !is_wanted {
         return line.into();
     }
     let mut plain = String::with_capacity(line.len());

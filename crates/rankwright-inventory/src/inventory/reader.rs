@@ -6,6 +6,7 @@ use rankwright_diagnostic::{Diagnostic, Fix, Span, limits};
 use super::deployer::Preprocessor;
 use super::{Assignment, GroupData, IndexMap, Inventory, Place, UNGROUPED};
 use crate::findings::shown;
+use crate::key::Key;
 use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
 use crate::syntax::literal;
 use crate::{Dialect, Findings, rules};
@@ -22,6 +23,8 @@ pub(super) struct Reader<'a> {
     pub(super) memberships: HashMap<(u32, usize), u32>,
     /// The size that the lines so far would have if their ranges were written out.
     pub(super) expanded_bytes: u64,
+    /// Whether the current line is all ASCII, as most are.
+    pub(super) is_line_ascii: bool,
     /// Space for the words of a line.
     pub(super) words: Vec<Span>,
 }
@@ -57,6 +60,7 @@ impl Inventory {
             section: Some((UNGROUPED, SectionKind::Hosts)),
             memberships: HashMap::default(),
             expanded_bytes: 0,
+            is_line_ascii: true,
             words: Vec::new(),
         };
         let outcome = reader.read_lines();
@@ -87,14 +91,20 @@ impl<'a> Reader<'a> {
             return Err(too_large.into());
         }
         self.inventory.text = self.text.to_owned();
+        self.make_room();
+        let is_ascii = self.text.is_ascii();
         for line in line::split(self.text) {
-            if !line.is_ascii() {
+            self.is_line_ascii = is_ascii || line.is_ascii();
+            if !self.is_line_ascii {
                 self.check_encoding(line);
             }
             let Some(content) = line::content(line) else {
                 continue;
             };
             if let Some(header) = Header::parse(content) {
+                if let Some(preprocessor) = &mut self.preprocessor {
+                    preprocessor.end_section(self.text, line, content, self.findings);
+                }
                 self.header(content, header);
             } else if content.starts_with('[') && content.ends_with(']')
                 || is_unclosed_header(content)
@@ -112,6 +122,21 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Growing the tables step by step would touch twice the memory, which is much of a run's time.
+    fn make_room(&mut self) {
+        const MAX_GUESS: usize = 1 << 17;
+        let count = |byte| {
+            memchr::memchr_iter(byte, self.text.as_bytes())
+                .count()
+                .min(MAX_GUESS)
+        };
+        let line_count = count(b'\n');
+        self.inventory.assignments.reserve(count(b'='));
+        self.inventory.host_lines.reserve(line_count);
+        self.inventory.listings.reserve(line_count);
+        self.inventory.hosts.reserve(line_count);
     }
 
     fn check_encoding(&mut self, line: &str) {
@@ -217,6 +242,7 @@ impl<'a> Reader<'a> {
             name: self.span(name),
             value: self.span(value),
             place: Place::OwnLine,
+            key: Key::named(name),
             rarity: None,
         };
         let index = self.add_assignment(assignment)?;
@@ -248,8 +274,7 @@ impl<'a> Reader<'a> {
     }
 
     fn child_line(&mut self, parent: usize, content: &str) {
-        let (name, rest) =
-            content.split_at(content.find(char::is_whitespace).unwrap_or(content.len()));
+        let (name, rest) = line::split_first_word(content);
         let rest = rest.trim_start();
         if line::is_group_name(name)
             && (rest.is_empty() || rest.starts_with('#') || self.foreign_comment(rest))
@@ -295,9 +320,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn add_assignment(&mut self, assignment: Assignment) -> Result<u32, Refusal> {
         let written = &self.text[assignment.value.range()];
-        if written
-            .trim_start_matches(['"', '\''])
-            .starts_with(['[', '(', '{'])
+        let first = written.bytes().find(|byte| !matches!(byte, b'"' | b'\''));
+        if matches!(first, Some(b'[' | b'(' | b'{'))
             && literal::is_too_deep(&assignment.place.unquote(written))
         {
             return Err(limits::too_deep().with_span(assignment.value).into());

@@ -5,6 +5,7 @@ use rankwright_diagnostic::Span;
 
 use super::Inventory;
 use crate::Value;
+use crate::key::Key;
 use crate::syntax::expression::Template;
 use crate::syntax::{literal, words};
 
@@ -23,6 +24,7 @@ pub(crate) struct Assignment {
     pub(crate) name: Span,
     pub(crate) value: Span,
     pub(crate) place: Place,
+    pub(super) key: Option<Key>,
     pub(super) rarity: Option<Box<Rarity>>,
 }
 
@@ -100,6 +102,19 @@ impl<'a> Variable<'a> {
             self.assignment().rarity.as_deref(),
             Some(Rarity::Template(_))
         )
+    }
+
+    /// Whether the two are sure to have one value, whatever their hosts.
+    pub(crate) fn is_written_like(self, other: Self) -> bool {
+        let (own, theirs) = (self.assignment(), other.assignment());
+        own.rarity.is_none()
+            && theirs.rarity.is_none()
+            && own.place == theirs.place
+            && self.source() == other.source()
+    }
+
+    pub(crate) fn key(self) -> Option<Key> {
+        self.assignment().key
     }
 
     pub(crate) fn is_broken(self) -> bool {

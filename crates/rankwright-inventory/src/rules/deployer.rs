@@ -122,8 +122,8 @@ pub static INDENTED_LINE: Rule = Rule::new(
     "An indented line is taken for part of the one above",
 )
 .with_harm(
-    "A range on such a line is never expanded, and after a host with no variables the deployer \
-     crashes.",
+    "A range on such a line is never expanded, and a header is not seen. After a host with no \
+     variables the deployer crashes.",
 )
 .with_examples(
     "[hccn]\n192.0.2.11 slot=1\n  192.0.2.12-192.0.2.17 slot=2",

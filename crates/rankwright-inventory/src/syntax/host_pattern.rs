@@ -56,6 +56,13 @@ impl<'a> HostPattern<'a> {
             _ if text.ends_with(':') => return Err(PatternError::MissingPort),
             _ => {}
         }
+        if !text.bytes().any(|byte| byte == b'[' || byte == b':') {
+            return Ok(Self {
+                ranges: Vec::new(),
+                tail: text,
+                port: None,
+            });
+        }
         let (mut tail, port) =
             split_port(text).map_or((text, None), |(host, port)| (host, Some(port)));
         let mut ranges = Vec::new();
@@ -75,7 +82,7 @@ impl<'a> HostPattern<'a> {
 
     /// The name at `position`, which is below [`Self::count`]. The last range runs fastest.
     pub(crate) fn name(&self, position: u64) -> String {
-        let mut name = String::new();
+        let mut name = String::with_capacity(self.tail.len());
         let mut stride = self.count();
         for (head, range) in &self.ranges {
             stride /= range.count;

@@ -8,7 +8,7 @@ use nom::sequence::{delimited, preceded};
 
 use super::Step;
 
-pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Splits at LF, CRLF and a lone CR, as Python does, and keeps the line ends.
 pub(crate) fn split(mut text: &str) -> impl Iterator<Item = &str> {
@@ -28,6 +28,16 @@ pub(crate) fn split(mut text: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn content(line: &str) -> Option<&str> {
     let content = line.trim_start_matches(BYTE_ORDER_MARK).trim();
     (!content.is_empty() && !content.starts_with(['#', ';'])).then_some(content)
+}
+
+/// Cuts at the first blank, which stays with the rest.
+pub(crate) fn split_first_word(content: &str) -> (&str, &str) {
+    let ascii = content.bytes().take_while(u8::is_ascii_graphic).count();
+    content.split_at(
+        content[ascii..]
+            .find(char::is_whitespace)
+            .map_or(content.len(), |end| ascii + end),
+    )
 }
 
 /// What the lines of a section are.

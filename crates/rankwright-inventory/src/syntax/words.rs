@@ -26,10 +26,10 @@ pub(crate) enum Ending {
 /// Replaces the contents of `words` by the places of the words of `line`, quotes included.
 pub(crate) fn split(line: &str, words: &mut Vec<Span>) -> Ending {
     words.clear();
-    let mut rest = line.trim_start_matches([' ', '\t']);
+    let mut rest = skip_blanks(line);
     while let Ok((after, found)) = word(rest) {
         words.push(Span::of(found, line));
-        rest = after.trim_start_matches([' ', '\t']);
+        rest = skip_blanks(after);
     }
     match rest.as_bytes().first() {
         None => Ending::Line,
@@ -38,7 +38,18 @@ pub(crate) fn split(line: &str, words: &mut Vec<Span>) -> Ending {
     }
 }
 
+fn skip_blanks(text: &str) -> &str {
+    &text[text
+        .bytes()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()..]
+}
+
 fn word(input: &str) -> Step<'_, &str> {
+    let (rest, plain) = bare(input).unwrap_or((input, ""));
+    if !plain.is_empty() && matches!(rest.as_bytes(), [] | [b' ', ..]) {
+        return Ok((rest, plain));
+    }
     recognize(many1_count(alt((
         bare,
         double_quoted,
@@ -49,13 +60,13 @@ fn word(input: &str) -> Step<'_, &str> {
 }
 
 fn bare(input: &str) -> Step<'_, &str> {
-    // Most of an inventory's bytes pass through here, so they are tested a block at a time.
-    const BLOCK: usize = 16;
+    // Most of an inventory's bytes pass through here, so blocks that cannot hold a special one are skipped.
+    const BLOCK: usize = 8;
     let bytes = input.as_bytes();
     let is_plain = |block: &&[u8; BLOCK]| {
-        !block
-            .iter()
-            .fold(false, |found, &byte| found | is_special(byte))
+        block.iter().fold(true, |plain, &byte| {
+            plain & (byte > b'\'') & (byte != b'\\')
+        })
     };
     let skipped = BLOCK * bytes.as_chunks().0.iter().take_while(is_plain).count();
     match skipped
@@ -70,12 +81,7 @@ fn bare(input: &str) -> Step<'_, &str> {
 }
 
 fn is_special(byte: u8) -> bool {
-    (byte == b' ')
-        | (byte == b'\t')
-        | (byte == b'#')
-        | (byte == b'"')
-        | (byte == b'\'')
-        | (byte == b'\\')
+    matches!(byte, b' ' | b'\t' | b'#' | b'"' | b'\'' | b'\\')
 }
 
 fn single_quoted(input: &str) -> Step<'_, &str> {
@@ -95,8 +101,16 @@ fn escape(input: &str) -> Step<'_, &str> {
 }
 
 /// Whether the text has quotes or backslashes for [`unquote`] to remove.
-pub(crate) fn has_quoting(text: &str) -> bool {
+fn has_quoting(text: &str) -> bool {
     memchr::memchr3(b'"', b'\'', b'\\', text.as_bytes()).is_some()
+}
+
+/// Cuts a word at its first `=`, unless a quote or a backslash comes before that.
+pub(crate) fn split_plain_name(word: &str) -> Option<(&str, &str)> {
+    let end = word
+        .bytes()
+        .position(|byte| byte == b'=' || is_special(byte))?;
+    Some((&word[..end], word[end..].strip_prefix('=')?))
 }
 
 /// Removes the quotes and backslashes of a word.

@@ -7,6 +7,7 @@ use crate::support::{SOUND, findings, fixed, meaning, spoilt};
 const SLIPS: &[(&str, &str)] = &[
     ("[hccn]", "\u{feff}[hccn]"),
     ("[hccn]", "[ hccn ]"),
+    ("[hccn:vars]", "  [hccn:vars]"),
     ("192.0.2.11 ", "192.0.2.11\t"),
     ("192.0.2.11 ", "192.0.2.11\u{a0}"),
     (" deviceip", "\u{3000}deviceip"),

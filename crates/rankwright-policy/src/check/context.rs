@@ -6,6 +6,8 @@ use rankwright_inventory::{HccnInventory, IpVersion, Netmask, Node};
 
 use crate::Product;
 
+const MAX_RESERVED_PORTS: usize = 1 << 20;
+
 /// What a [`Check`](crate::Check) looks at: an inventory, and the product of each of its nodes.
 #[derive(Debug)]
 pub struct Context<'a> {
@@ -48,7 +50,12 @@ pub(super) struct Mask {
 impl<'a> Context<'a> {
     pub(super) fn new(hccn: &'a HccnInventory, products: Vec<Option<&'a Product>>) -> Self {
         let mut members: Vec<Member<'a>> = Vec::with_capacity(products.len());
-        let mut ports = Vec::new();
+        let usual_count = products
+            .iter()
+            .flatten()
+            .map(|product| product.device_count())
+            .sum::<usize>();
+        let mut ports = Vec::with_capacity(usual_count.min(MAX_RESERVED_PORTS));
         for (node, product) in hccn.nodes().zip(products) {
             let devices = node.devices();
             let repeats_previous = members
@@ -151,6 +158,16 @@ impl<'a> Context<'a> {
     }
 
     fn first_port_from(&self, lowest: u128) -> Option<Port> {
+        // The nodes' own addresses, which are all looked up, usually lie outside the device network.
+        let port_at = |end: Option<&u32>| end.map(|&port| self.ports[port as usize]);
+        match (
+            port_at(self.by_address.first())?,
+            port_at(self.by_address.last())?,
+        ) {
+            (first, _) if lowest <= bits(first.address) => return Some(first),
+            (_, last) if lowest > bits(last.address) => return None,
+            _ => {}
+        }
         let index = self
             .by_address
             .partition_point(|&port| bits(self.ports[port as usize].address) < lowest);

@@ -42,6 +42,7 @@ fn check_planned(context: &Context<'_>, member: &Member<'_>, findings: &mut Find
     let Some(mask) = member.mask else { return };
     let (node, targets) = (member.node, member.node.detect_addresses());
     let mut reported_subnets = Vec::new();
+    let mut previous = None;
     for &port in context.ports_of(member) {
         let Some(target) = targets
             .get(port.device.into())
@@ -49,6 +50,9 @@ fn check_planned(context: &Context<'_>, member: &Member<'_>, findings: &mut Find
         else {
             continue;
         };
+        if previous.replace(target) == Some(target) {
+            continue;
+        }
         let subnet = mask.subnet(target);
         let is_planned = subnet == mask.subnet(port.address)
             || context.has_devices_near(target, mask)

@@ -4,7 +4,7 @@ use std::net::Ipv6Addr;
 
 use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Label};
-use rankwright_inventory::Findings;
+use rankwright_inventory::{Findings, Node};
 
 use super::Context;
 use super::context::Port;
@@ -96,15 +96,23 @@ fn check_shared_lists(context: &Context<'_>, findings: &mut Findings) {
 }
 
 /// Two entries that lead to one machine. Reading has dealt with those that are written alike.
-fn check_hosts(context: &Context<'_>, findings: &mut Findings) {
-    let mut by_login =
-        HashMap::with_capacity_and_hasher(context.members().len(), Default::default());
+fn check_hosts<'a>(context: &Context<'a>, findings: &mut Findings) {
+    let identity = |node: Node<'a>| {
+        node.login_host()
+            .parse::<Ipv6Addr>()
+            .map_err(|_| node.login_host())
+    };
+    let may_be_alias =
+        |node: Node<'_>| node.login_host() != node.host() || node.host().contains(':');
+    if !context.nodes().any(|(node, _)| may_be_alias(node)) {
+        return;
+    }
+    let mut by_identity = HashMap::default();
     for (node, _) in context.nodes() {
-        let login = node.login_host();
-        let Some(first) = by_login.insert(login.parse::<Ipv6Addr>().map_err(|_| login), node)
-        else {
+        let Some(first) = by_identity.insert(identity(node), node) else {
             continue;
         };
+        let login = node.login_host();
         // Nodes behind one forwarding host differ in their port.
         if first.inventory_host().port() == node.inventory_host().port() {
             findings.push_alike(

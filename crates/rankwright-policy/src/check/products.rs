@@ -18,8 +18,8 @@ pub(super) fn resolve<'a>(
         return vec![Some(product); hccn.nodes().len()];
     }
     let mut by_name = HashMap::default();
-    let mut product_of = |node: Node<'_>| {
-        let name = node.product().value()?.to_owned();
+    let mut product_of = |node| {
+        let name = Node::product(node).value()?;
         match by_name
             .entry(name)
             .or_insert_with_key(|name| checker.catalog.find(name))
@@ -27,7 +27,7 @@ pub(super) fn resolve<'a>(
             Ok(product) => Some(*product),
             Err(error) => {
                 findings.push_alike(
-                    node.product().value(),
+                    name,
                     unknown_product(error).with_span(node.product().span()?),
                 );
                 None

@@ -81,6 +81,13 @@ fn check_agreement<'a, T: Ord + Copy + Display>(
             setting.is_inherited() || setting.span().is_none(),
         ))
     };
+    let mut values = context.nodes().filter_map(|(node, _)| value(setting(node)));
+    if values
+        .next()
+        .is_none_or(|first| values.all(|other| other == first))
+    {
+        return;
+    }
     let Some((usual, example)) = usual(context, vote) else {
         return;
     };

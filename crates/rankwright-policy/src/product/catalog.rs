@@ -1,3 +1,5 @@
+use foldhash::HashMap;
+
 use super::{Product, ProductError};
 
 /// A set of products, found by any of their names.
@@ -13,6 +15,7 @@ use super::{Product, ProductError};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Catalog {
     products: Vec<Product>,
+    positions_by_id: HashMap<String, usize>,
 }
 
 impl Catalog {
@@ -23,7 +26,11 @@ impl Catalog {
 
     /// Adds a product, in place of any that has its id.
     pub fn insert(&mut self, product: Product) {
-        match self.products.iter_mut().find(|old| old.id == product.id) {
+        let position = *self
+            .positions_by_id
+            .entry(product.id.clone())
+            .or_insert(self.products.len());
+        match self.products.get_mut(position) {
             Some(old) => *old = product,
             None => self.products.push(product),
         }
@@ -38,10 +45,14 @@ impl Catalog {
     /// If there is no such product. The error lists those that there are.
     pub fn find(&self, name: &str) -> Result<&Product, ProductError> {
         let matches = |other: &str| letters(name).eq(letters(other));
-        let latest_first = || self.products.iter().rev();
-        latest_first()
-            .find(|product| product.id == name)
-            .or_else(|| latest_first().find(|product| names(product).any(matches)))
+        self.positions_by_id
+            .get(name)
+            .map(|&position| &self.products[position])
+            .or_else(|| {
+                self.products
+                    .iter()
+                    .rfind(|product| names(product).any(matches))
+            })
             .ok_or_else(|| ProductError::Unknown {
                 name: name.to_owned(),
                 closest: self.closest(name).map(|product| product.id.clone()),

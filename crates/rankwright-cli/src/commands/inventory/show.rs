@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rankwright::diagnostic::{Parsed, Source, Sources, mask_secrets};
+use rankwright::inventory::rules::NO_NODES;
 use rankwright::inventory::{Dialect, HccnInventory, Inventory, Node, ParseOptions};
+use rankwright::policy::Checker;
 use serde::Serialize;
 
 use super::DialectArg;
@@ -66,29 +68,29 @@ impl Show {
     }
 
     fn read(&self, text: &str) -> Parsed<HccnInventory> {
-        let is_deployers = text.lines().any(|line| {
-            line.trim_start_matches(|c| c != '[' && c != '#')
-                .to_ascii_lowercase()
-                .starts_with("[hccn")
-        });
+        let has_hccn = text.to_ascii_lowercase().contains("[hccn");
         let dialect = self.dialect.map_or(
-            if is_deployers {
+            if has_hccn {
                 Dialect::Deployer
             } else {
                 Dialect::Ansible
             },
             Dialect::from,
         );
-        let mut parsed = HccnInventory::parse_with(
-            text,
-            &ParseOptions::new().with_dialect(dialect).with_lenient(true),
-        );
-        if parsed.value.inventory().hosts().len() > 0 {
-            parsed
-                .diagnostics
-                .retain(|found| *found.rule() != rankwright::inventory::rules::NO_NODES);
+        let options = ParseOptions::new().with_dialect(dialect).with_lenient(true);
+        let Parsed {
+            mut value,
+            mut diagnostics,
+        } = HccnInventory::parse_with(text, &options);
+        if value.inventory().hosts().len() > 0 {
+            diagnostics.retain(|found| *found.rule() != NO_NODES);
         }
-        parsed
+        // Nodes are read as they were meant, but plain variables as they are written.
+        if diagnostics.iter().any(|found| found.fix().is_some()) {
+            let clean = Checker::new().with_dialect(dialect).fix(text);
+            value = HccnInventory::parse_with(&clean, &options).value;
+        }
+        Parsed { value, diagnostics }
     }
 }
 
