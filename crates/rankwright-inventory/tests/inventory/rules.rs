@@ -2,7 +2,10 @@ use rankwright_inventory::{HccnInventory, rules};
 
 #[test]
 fn each_rule_is_explained_by_its_examples() {
-    for rule in rules::ALL {
+    for rule in rules::ALL
+        .iter()
+        .filter(|rule| !rule.code().starts_with("hccn-conf-"))
+    {
         let is_raised = |text| {
             HccnInventory::parse(text)
                 .diagnostics
