@@ -3,6 +3,7 @@
 pub(crate) mod alloc;
 pub(crate) mod env;
 pub(crate) mod inventory;
+pub(crate) mod launch;
 pub(crate) mod network;
 pub(crate) mod order;
 
@@ -15,6 +16,7 @@ pub(crate) const AREAS: &[&[Target]] = &[
     alloc::TARGETS,
     env::TARGETS,
     inventory::TARGETS,
+    launch::TARGETS,
     network::TARGETS,
     order::TARGETS,
 ];

@@ -1,5 +1,6 @@
 //! Reading the user's files.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -27,12 +28,15 @@ pub(crate) fn read(path: &Path) -> Result<Source<'static>> {
     );
 
     let encoding = Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding);
-    let (text, _) = encoding.decode_without_bom_handling(&bytes);
+    let text = match encoding.decode_without_bom_handling(&bytes).0 {
+        Cow::Owned(text) => text,
+        Cow::Borrowed(_) => String::from_utf8(bytes)?,
+    };
     ensure!(
         !text.contains('\0'),
         "{name} holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
     );
-    Ok(Source::new(name, text.into_owned()))
+    Ok(Source::new(name, text))
 }
 
 /// Reads and parses a file that a command needs whole, showing its findings as remarks.

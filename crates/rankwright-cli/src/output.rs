@@ -100,11 +100,15 @@ fn write_beside(target: &Path, text: &str, mode: u32) -> Result<TempPath> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let mut file = builder.tempfile_in(folder)?;
-    if let Ok(existing) = fs::metadata(target) {
+    let existing = fs::metadata(target).ok();
+    if let Some(existing) = &existing {
         ensure!(existing.is_file(), "it is not a regular file");
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.as_file_mut().write_all(text.as_bytes())?;
-    file.as_file().sync_data()?;
+    if existing.is_some() {
+        // Otherwise a crash just after the rename could lose both the old text and the new.
+        file.as_file().sync_data()?;
+    }
     Ok(file.into_temp_path())
 }

@@ -261,7 +261,7 @@ fn bad_input_names_its_cause_and_writes_nothing() {
         (
             "--hosts tccl --devices 8 --env NCCL_SOCKET_IFNAME=lo",
             1,
-            "loopback",
+            "NCCL_SOCKET_IFNAME is `lo`",
         ),
         (
             "--hosts tccl --devices 8 --profile nonesuch",
