@@ -1,6 +1,7 @@
 //! The command, run as a user runs it. One module a subcommand.
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod env;
 mod explain;
 mod inventory;
 mod launch;

@@ -1,11 +1,12 @@
 //! The variables of Intel MPI, libfabric and Slurm together.
 
-use rankwright_diagnostic::Severity;
+use rankwright_diagnostic::{Diagnostic, Severity};
 
 use super::scope::{Findings, Scope};
 use crate::rules::{
     LOCAL_ONLY_NETWORK, MISSING_COMPANION, OTHER_PROVIDER, PROVIDER_CONFLICT, SLURM_NETWORK,
 };
+use crate::setting::Setting;
 use crate::value::interfaces::is_numbered;
 
 /// The prefix of a provider's own variables, and the providers that read them.
@@ -36,7 +37,7 @@ pub(super) fn check(scope: &Scope<'_>, findings: &mut Findings) {
             finding.with_help("write shm:ofi")
         });
     }
-    slurm_network(scope, findings);
+
     pmi_library(scope, findings);
 }
 
@@ -99,41 +100,30 @@ fn names(list: &str, provider: &str) -> bool {
         .any(|name| name.eq_ignore_ascii_case(provider))
 }
 
-fn slurm_network(scope: &Scope<'_>, findings: &mut Findings) {
-    for (setting, value) in ["SLURM_NETWORK", "SBATCH_NETWORK"]
+/// The finding for an interface or an adapter that is handed to Slurm.
+pub(super) fn slurm_network(setting: &Setting) -> Option<Diagnostic> {
+    let is_network = ["SLURM_NETWORK", "SBATCH_NETWORK"].contains(&setting.name.as_str());
+    let value = setting.value.as_deref().filter(|_| is_network)?;
+    let starts_with_any = |stems: &[&str]| stems.iter().any(|stem| value.starts_with(stem));
+    let is_interface = ["ib", "eth", "bond", "hsn", "em", "opa"]
         .iter()
-        .filter_map(|name| scope.text(name))
-    {
-        let is_adapter = ["mlx4_", "mlx5_", "hfi1_"]
-            .iter()
-            .any(|stem| value.starts_with(stem));
-        let is_interface = ["ib", "eth", "bond", "hsn", "em", "opa"]
-            .iter()
-            .any(|stem| is_numbered(value, stem))
-            || ["enp", "ens", "eno", "ibp", "ibs"]
-                .iter()
-                .any(|stem| value.starts_with(stem));
-        if !is_adapter && !is_interface {
-            continue;
-        }
-        let message = format!(
-            "{}, but that goes to Slurm's switch plugin and chooses no interface",
-            setting.statement()
-        );
-        let help = if is_adapter {
-            "remove it; NCCL_IB_HCA or the provider's own variable chooses an adapter".to_owned()
-        } else {
-            format!(
-                "remove it; to force Intel MPI through {value}, at the speed of TCP, set FI_PROVIDER=tcp and \
-                 FI_TCP_IFACE={value} and unset I_MPI_OFI_PROVIDER; NCCL takes NCCL_SOCKET_IFNAME"
-            )
-        };
-        findings.add(
-            setting,
-            &[],
-            setting.finding(&SLURM_NETWORK, message).with_help(help),
-        );
-    }
+        .any(|stem| is_numbered(value, stem))
+        || starts_with_any(&["enp", "ens", "eno", "ibp", "ibs"]);
+    let help = if is_interface {
+        format!(
+            "remove it; to force Intel MPI through {value}, at the speed of TCP, set FI_PROVIDER=tcp and \
+             FI_TCP_IFACE={value} and unset I_MPI_OFI_PROVIDER; NCCL takes NCCL_SOCKET_IFNAME"
+        )
+    } else if starts_with_any(&["mlx4_", "mlx5_", "hfi1_"]) {
+        "remove it; NCCL_IB_HCA or the provider's own variable chooses an adapter".to_owned()
+    } else {
+        return None;
+    };
+    let message = format!(
+        "{}, but that goes to Slurm's switch plugin and chooses no interface",
+        setting.statement()
+    );
+    Some(setting.finding(&SLURM_NETWORK, message).with_help(help))
 }
 
 fn pmi_library(scope: &Scope<'_>, findings: &mut Findings) -> Option<()> {

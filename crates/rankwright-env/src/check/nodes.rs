@@ -15,7 +15,8 @@ use crate::value::numbers;
 use crate::{Library, Schema, Variable};
 
 /// Variables that tell the nodes apart.
-const IDENTITIES: [&str; 7] = [
+const IDENTITIES: [&str; 8] = [
+    "NODE_RANK",
     "CM_WORKER_IP",
     "CM_RANK",
     "HCCL_IF_IP",

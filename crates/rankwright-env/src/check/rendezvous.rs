@@ -13,7 +13,8 @@ use crate::value::interfaces::NameList;
 const EPHEMERAL_PORTS: RangeInclusive<i64> = 32768..=60999;
 
 /// Each variable that numbers a process or a node, with the one that counts them.
-const RANKS_AND_SIZES: [(&str, &str); 5] = [
+const RANKS_AND_SIZES: [(&str, &str); 6] = [
+    ("NODE_RANK", "NNODES"),
     ("RANK", "WORLD_SIZE"),
     ("LOCAL_RANK", "LOCAL_WORLD_SIZE"),
     ("GROUP_RANK", "GROUP_WORLD_SIZE"),
@@ -68,7 +69,7 @@ fn loopback_interfaces(scope: &Scope<'_>, findings: &mut Findings) {
 
 fn loopback_addresses(scope: &Scope<'_>, findings: &mut Findings) {
     // Node 0 can meet itself on the loopback, as long as the others are told its real address.
-    let is_first = ["PET_NODE_RANK", "GROUP_RANK", "RANK"]
+    let is_first = ["PET_NODE_RANK", "NODE_RANK", "GROUP_RANK", "RANK"]
         .iter()
         .any(|rank| scope.equal_to(rank, 0).is_some());
     let names = [

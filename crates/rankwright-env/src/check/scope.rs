@@ -110,6 +110,7 @@ impl<'a> Scope<'a> {
             "GROUP_WORLD_SIZE",
             "SLURM_NNODES",
             "SLURM_JOB_NUM_NODES",
+            "NNODES",
         ];
         let (setting, count) =
             counted
@@ -167,12 +168,12 @@ impl Findings {
         self.found.push(finding);
     }
 
-    /// Adds a finding that holds only if some other variable is not set.
+    /// Adds a finding that holds only if some other variable is not set. It is no error if one could be.
     pub(super) fn add_if_unset(&mut self, setting: &Setting, finding: Diagnostic) {
         let severity = if self.is_complete {
             finding.severity()
         } else {
-            Severity::Note
+            finding.severity().min(Severity::Warning)
         };
         self.add(setting, &[], finding.with_severity(severity));
     }

@@ -25,7 +25,11 @@ impl Checker<'_> {
             .as_ref()
             .is_none_or(|found| found.rule() != &UNREAD_NAME);
         let fault = is_read.then(|| bad_value(subject, setting)).flatten();
-        status.into_iter().chain(fault).collect()
+        status
+            .into_iter()
+            .chain(fault)
+            .chain(super::mpi::slurm_network(setting))
+            .collect()
     }
 
     fn unknown_name(&self, setting: &Setting) -> Option<Diagnostic> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rankwright_diagnostic::{Diagnostic, FileId, Fix, Label, Span};
+use rankwright_diagnostic::{Diagnostic, FileId, Label};
 
 use super::{Assignment, Forwarding, JobFile, Launch, Reach, Step};
 use crate::check::{Node, Scope, compare_nodes};
@@ -105,22 +105,13 @@ impl Checker<'_> {
         }
         let mut findings = self.check_setting(setting);
         findings.retain(|found| found.rule() != &UNKNOWN_NAME);
-        if let Some(span) = setting
-            .span
-            .filter(|_| *reach == Reach::Stranded && self.is_read_by_library(&setting.name))
-        {
+        if *reach == Reach::Stranded && self.is_read_by_library(&setting.name) {
             let message = format!("{} is never exported, so no program sees it", setting.name);
-            let finding = setting
-                .finding(&NOT_EXPORTED, message)
-                .with_help(format!("write `export {}=...`", setting.name));
-            findings.push(match setting.value_span {
-                Some(_) => finding.with_fix(Fix::replace(
-                    "export it",
-                    Span::new(span.start(), span.start()),
-                    "export ",
-                )),
-                None => finding,
-            });
+            findings.push(
+                setting
+                    .finding(&NOT_EXPORTED, message)
+                    .with_help(format!("write `export {}=...`", setting.name)),
+            );
         }
         findings
     }

@@ -12,7 +12,7 @@ pub static SPACED_ASSIGNMENT: Rule = Rule::new(
     "The shell sees separate words and does not assign the value. bash complains and carries on \
      without it; dash exits.",
 )
-.with_examples("export CM_CHIEF_PORT = 6000", "export CM_CHIEF_PORT=6000")
+.with_examples("export HCCL_BUFFSIZE = 512", "export HCCL_BUFFSIZE=512")
 .with_source("runs of bash and dash");
 
 /// An unquoted `;` or blank cuts a value short.

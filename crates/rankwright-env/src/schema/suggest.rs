@@ -32,7 +32,8 @@ pub(super) fn nearest<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable
         .or_else(|| by_mistyped_prefix(schema, &name))
         .or_else(|| by_synonym(schema, &name))
         .or_else(|| by_spelling(schema, &name))
-        .or_else(|| by_words(schema, &name))
+        .or_else(|| by_words(schema, &name, 0))
+        .or_else(|| by_words(schema, &name, 1))
 }
 
 /// PyTorch's `TORCH_` is missing, or put before a variable of the library itself.
@@ -77,17 +78,15 @@ fn by_spelling<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
         .map(|(_, known)| known)
 }
 
-/// The words of a documented name are out of order, or one is missing.
-fn by_words<'a>(schema: &'a Schema, name: &str) -> Option<&'a Variable> {
+/// The words of one documented name, in any order and with some missing.
+fn by_words<'a>(schema: &'a Schema, name: &str, missing_count: usize) -> Option<&'a Variable> {
     let words: Vec<&str> = name.split('_').collect();
     let mut matches = relatives(schema, name)
         .filter(|known| known.summary().is_some() && known.status() == Status::Current)
         .filter(|known| {
             let known_words = known.name().split('_');
-            matches!(
-                known_words.clone().count().checked_sub(words.len()),
-                Some(0 | 1)
-            ) && (words.iter()).all(|word| known_words.clone().any(|known| known == *word))
+            known_words.clone().count() == words.len() + missing_count
+                && (words.iter()).all(|word| known_words.clone().any(|known| known == *word))
         });
     matches.next().filter(|_| matches.next().is_none())
 }

@@ -2,6 +2,7 @@
 //!
 //! A value that depends on a command, an argument or a branch is unknown, and is never judged.
 
+mod builtins;
 mod commands;
 mod expand;
 mod launchers;
@@ -24,7 +25,7 @@ use super::text::{Origin, Text};
 use super::{JobFile, Launch, Reach, Step};
 use crate::check::NodeCount;
 use crate::environment::is_name;
-use crate::rules::NOT_ANALYSED;
+use crate::rules::{LOST_BACKSLASH, NOT_ANALYSED};
 use crate::setting::Setting;
 
 /// A shell that only takes notes.
@@ -114,6 +115,15 @@ impl Shell {
             shell.script.has_begun = false;
             shell.run_file(script);
         });
+    }
+
+    /// Follows a command line whose line breaks may be mere blanks, as they are to Compose.
+    pub(super) fn run_command_line(&mut self, line: &Text) {
+        let earlier_count = self.diagnostics.len();
+        self.run_nested(line);
+        let found = self.diagnostics.split_off(earlier_count).into_iter();
+        self.diagnostics
+            .extend(found.filter(|found| found.rule() != &LOST_BACKSLASH));
     }
 
     /// Does something whose changes do not outlast it.

@@ -55,6 +55,15 @@ impl Mender<'_> {
     /// A command that starts with an option is the rest of the one before it.
     fn lost_backslash(&mut self, previous: Option<&mut Command>, orphan: Command) {
         let start = orphan.words[0].range.start;
+        // Such a script is the arguments of a command that stands elsewhere.
+        if self
+            .script
+            .as_str()
+            .get(..start)
+            .is_some_and(|before| before.trim_start().is_empty())
+        {
+            return;
+        }
         let message = format!(
             "the command ends before this line, so the shell tries to run {}",
             opening(&orphan)

@@ -46,6 +46,13 @@ impl Variables {
         self.get(name).is_some_and(|binding| binding.is_exported)
     }
 
+    /// Whether the variable has exactly this value.
+    pub(super) fn holds(&self, name: &str, value: &Text) -> bool {
+        self.get(name).is_some_and(
+            |binding| matches!(&binding.values[..], [only] if only.as_str() == value.as_str()),
+        )
+    }
+
     pub(super) fn assign(&mut self, setting: Setting, values: Vec<Text>, exports: bool) {
         let name = setting.name.clone();
         let is_exported = exports || self.is_exported(&name);

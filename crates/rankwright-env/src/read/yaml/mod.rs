@@ -17,7 +17,6 @@ const VARIABLE_KEYS: [&str; 5] = ["env", "environment", "envs", "env_vars", "dat
 const COMMAND_KEYS: [&str; 4] = ["entrypoint", "command", "args", "run"];
 
 pub(super) fn read(file: &Text, shell: &mut Shell) {
-    shell.hide_settings();
     let source = without_template_actions(file.as_str());
     match serde_saphyr::from_multiple::<Node>(&source) {
         Ok(documents) => {
@@ -42,6 +41,9 @@ pub(super) fn string_list(text: &Text) -> Option<Vec<Text>> {
 fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
     // The error's own text quotes the file, which may hold secrets.
     let description = error.without_snippet().to_string();
+    let is_template = ["{{", "{%", "${"]
+        .iter()
+        .any(|mark| file.as_str().contains(mark));
     let finding = if ["budget", "limit"]
         .iter()
         .any(|word| description.contains(word))
@@ -55,7 +57,11 @@ fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
             &NOT_ANALYSED,
             "this is not valid YAML, so none of its settings were checked",
         )
-        .with_severity(Severity::Warning)
+        .with_severity(if is_template {
+            Severity::Note
+        } else {
+            Severity::Warning
+        })
         .with_help("mend it or, if it is a template, check what it renders")
     };
     let start = error
@@ -145,6 +151,12 @@ impl Reader<'_> {
             return;
         }
         self.shell.isolated(|shell| {
+            if ["envFrom", "env_file", "data"]
+                .iter()
+                .any(|key| node.get(key).is_some())
+            {
+                shell.hide_settings();
+            }
             for (name, value) in &variables {
                 match value.as_str() {
                     script
@@ -170,7 +182,7 @@ impl Reader<'_> {
                     }
                     Node::String(_) if words.is_empty() => scalar(file, command)
                         .iter()
-                        .for_each(|script| shell.run_nested(script)),
+                        .for_each(|line| shell.run_command_line(line)),
                     _ => words.extend(scalar(file, command)),
                 }
             }

@@ -1,0 +1,91 @@
+//! What launchers and Slurm add to the environment, leave out of it, and say about the nodes.
+
+mod mpirun;
+mod slurm;
+mod torchrun;
+
+use rankwright_diagnostic::Diagnostic;
+
+use super::Shell;
+use super::options::{Arguments, CommandOption};
+use crate::check::NodeCount;
+use crate::read::text::Text;
+use crate::rules::LOST_BACKSLASH;
+use crate::setting::Setting;
+
+const ONE_NODE: Option<NodeCount> = Some(NodeCount {
+    count: 1,
+    span: None,
+    is_fallback: false,
+});
+
+impl Shell {
+    /// Takes an option for the variable that means the same.
+    fn stand_in(&mut self, option: Option<&CommandOption>, name: &str) {
+        if let Some(CommandOption { written, value, .. }) = option {
+            let mut label = written.as_str().to_owned();
+            // Scripts hand MASTER_ADDR and its like to the launcher, which reads only the option.
+            if let Some(twin) = name.strip_prefix("PET_") {
+                if self.variables.holds(twin, value) && value.editable_span().is_none() {
+                    label = format!("{label} (from {twin})");
+                }
+                self.variables.unset(twin);
+            }
+            let setting = Setting {
+                option: Some(label),
+                // The branch, if any, holds the launch too. Only a variable can come from another.
+                is_conditional: false,
+                ..self.setting(name, written.span(), value)
+            };
+            self.variables.assign(setting, vec![value.clone()], true);
+        }
+    }
+
+    fn require_program(&mut self, launcher: &Text, arguments: &Arguments<'_>) {
+        let needs_none = arguments
+            .get(&[
+                "app",
+                "configfile",
+                "help",
+                "h",
+                "version",
+                "V",
+                "test-only",
+            ])
+            .is_some();
+        let passes_variables = arguments
+            .get(&["x", "genv", "env", "export", "np"])
+            .is_some();
+        if arguments.rest.is_empty()
+            && passes_variables
+            && !needs_none
+            && arguments
+                .options
+                .iter()
+                .all(|option| option.value.known().is_some())
+        {
+            let finding = Diagnostic::new(
+                &LOST_BACKSLASH,
+                "the command ends before it names a program",
+            )
+            .with_span(launcher.span());
+            self.report(finding.with_help("end each of its lines but the last with ` \\`"));
+        }
+    }
+
+    fn launch_rest(&mut self, arguments: &Arguments<'_>) {
+        let step_count = self.variables.steps.len();
+        self.run_words(arguments.rest);
+        if self.variables.steps.len() == step_count {
+            self.start_program();
+        }
+    }
+}
+
+fn counted(count: u64, option: &CommandOption) -> NodeCount {
+    NodeCount {
+        count,
+        span: Some(option.span()),
+        is_fallback: option.value.is_fallback(),
+    }
+}

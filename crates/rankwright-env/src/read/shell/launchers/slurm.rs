@@ -1,0 +1,145 @@
+//! `srun`, `sbatch` and `#SBATCH`.
+
+use rankwright_diagnostic::{Diagnostic, Severity};
+
+use super::{ONE_NODE, counted};
+use crate::environment::is_name;
+use crate::read::shell::Shell;
+use crate::read::shell::options::{Arguments, CommandOption, SLURM};
+use crate::read::text::Text;
+use crate::read::{Forwarding, Step};
+use crate::rules::IGNORED_DIRECTIVE;
+
+impl Shell {
+    pub(in crate::read::shell) fn srun(&mut self, program: &Text, words: &[Text]) {
+        let arguments = SLURM.split(words);
+        self.require_program(program, &arguments);
+        let is_one_task = arguments
+            .get(&["n", "ntasks"])
+            .and_then(CommandOption::count)
+            == Some(1);
+        self.launch.node_count = match arguments.get(&["N", "nodes"]) {
+            _ if is_one_task => ONE_NODE,
+            Some(nodes) => nodes.count().map(|count| counted(count, nodes)),
+            None => self
+                .script
+                .allocation
+                .filter(|_| arguments.get(&["w", "nodelist"]).is_none()),
+        };
+        self.launch.is_started_by_srun = true;
+        self.launch.is_distributed = true;
+        self.stand_in(arguments.get(&["network"]), "SLURM_NETWORK");
+        self.stand_in(arguments.get(&["mpi"]), "SLURM_MPI_TYPE");
+        if let Some(export) = arguments.get(&["export"]) {
+            let items: Vec<Text> = export
+                .value
+                .as_str()
+                .split(',')
+                .map(|item| export.value.part(item))
+                .collect();
+            let name = |item: &Text| {
+                item.as_str()
+                    .split('=')
+                    .next()
+                    .filter(|name| is_name(name))
+                    .map(str::to_owned)
+            };
+            let names: Option<Vec<String>> = items.iter().map(name).collect();
+            // A helper such as `hostname` needs no settings.
+            let is_helper = arguments.rest.first().is_some_and(|helper| {
+                ["hostname", "mkdir", "nvidia-smi"].contains(&helper.as_str())
+            });
+            if let Some(names) = names.filter(|names| {
+                !is_helper && !names.iter().any(|name| name.eq_ignore_ascii_case("ALL"))
+            }) {
+                self.variables
+                    .steps
+                    .push(Step::Forward(Box::new(Forwarding {
+                        launcher: "srun",
+                        span: export.span(),
+                        names,
+                    })));
+            }
+            self.pass_exports(export);
+        }
+        if arguments
+            .get(&["container-image", "container-name", "environment"])
+            .is_some()
+        {
+            self.hide_settings();
+        }
+        self.launch_rest(&arguments);
+    }
+
+    pub(in crate::read::shell) fn sbatch(&mut self, words: &[Text]) {
+        let arguments = SLURM.split(words);
+        self.allocate(&arguments);
+        self.hide_settings();
+        match arguments.get(&["wrap"]) {
+            Some(wrap) => self.run_nested(&wrap.value),
+            None => self.end_of_settings(),
+        }
+    }
+
+    /// Follows the text after `#SBATCH`.
+    pub(in crate::read::shell) fn directive(&mut self, line: &Text) {
+        let words = line
+            .as_str()
+            .split_whitespace()
+            .take_while(|word| !word.starts_with('#'));
+        let words: Vec<Text> = words.map(|word| line.part(word)).collect();
+        let Some(first) = words
+            .first()
+            .filter(|first| first.as_str().starts_with('-'))
+        else {
+            return;
+        };
+        if self.script.has_begun {
+            let finding = Diagnostic::new(
+                &IGNORED_DIRECTIVE,
+                "sbatch ignores this directive, because a command comes before it",
+            );
+            return self.report(
+                finding
+                    .with_span(first.span())
+                    .with_help("move it above the first command"),
+            );
+        }
+        if let Some(word) = words.iter().find(|word| word.as_str().contains('$')) {
+            let finding = Diagnostic::new(
+                &IGNORED_DIRECTIVE,
+                "sbatch does not expand variables in a directive",
+            )
+            .with_span(word.span());
+            // A note, since such files are often templates for `envsubst`.
+            self.report(
+                finding
+                    .with_severity(Severity::Note)
+                    .with_help("write the value, or pass the option to sbatch itself"),
+            );
+        }
+        self.allocate(&SLURM.split(&words));
+    }
+
+    fn allocate(&mut self, arguments: &Arguments<'_>) {
+        self.script.is_scheduled = true;
+        if let Some(nodes) = arguments.get(&["N", "nodes"]) {
+            self.script.allocation = nodes.count().map(|count| counted(count, nodes));
+        }
+        self.stand_in(arguments.get(&["network"]), "SBATCH_NETWORK");
+        arguments
+            .all(&["export"])
+            .for_each(|export| self.pass_exports(export));
+    }
+
+    fn pass_exports(&mut self, export: &CommandOption) {
+        for item in export
+            .value
+            .as_str()
+            .split(',')
+            .filter(|item| item.contains('='))
+        {
+            self.pass(&export.value.part(item.trim_matches(['"', '\''])));
+        }
+    }
+}
