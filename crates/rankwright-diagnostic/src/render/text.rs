@@ -7,10 +7,10 @@ use crate::{Diagnostic, FileId, Position, Severity, Span, mask_secrets};
 
 /// The columns that a finding may take.
 const WIDTH: usize = 100;
-/// Bytes of a line shown before a span, of the span, and in all. No byte is wider than a column.
-const MAX_LEAD: usize = 40;
+/// Bytes of a line taken on each side of a place. The snippet trims them further, to the width.
+const MAX_CONTEXT: usize = 4 * WIDTH;
+/// Bytes of a span that are underlined. The snippet does not trim a wide span of wide characters.
 const MAX_MARKED: usize = 48;
-const MAX_EXCERPT: usize = 86;
 
 impl Renderer<'_> {
     /// One finding for a terminal, with the source lines that it points at.
@@ -101,9 +101,10 @@ impl Renderer<'_> {
             AnnotationKind::Primary
         };
         let label = label.map(|label| wrap(label, 0));
-        let fits_beside = label.as_ref().is_none_or(|label| {
-            marked.end.min(MAX_LEAD + marked.len()) + label.len() < MAX_EXCERPT
-        });
+        // A label is not trimmed, and may start halfway across.
+        let fits_beside = label
+            .as_ref()
+            .is_none_or(|label| marked.len() + label.len() < WIDTH / 2);
         let (beside, below) = if fits_beside {
             (label, None)
         } else {
@@ -128,18 +129,15 @@ fn excerpt(
     position: Position,
 ) -> (String, Range<usize>) {
     let start = text.floor_char_boundary(span.start()).max(line_start);
-    let ahead = &text[start..text.floor_char_boundary(start + MAX_EXCERPT + 1)];
-    let line_end = ahead.find('\n').map_or(start + ahead.len(), |end| {
-        start + ahead[..end].trim_end_matches('\r').len()
-    });
-
-    let fits_whole = line_end - line_start <= MAX_EXCERPT;
-    let first = if fits_whole {
-        line_start
-    } else {
-        text.ceil_char_boundary(start.saturating_sub(MAX_LEAD).max(line_start))
-    };
-    let last = text.floor_char_boundary(line_end.min(first + MAX_EXCERPT));
+    let ahead = &text[start..text.floor_char_boundary(start + MAX_CONTEXT)];
+    let last = start
+        + ahead
+            .split('\n')
+            .next()
+            .unwrap_or(ahead)
+            .trim_end_matches('\r')
+            .len();
+    let first = text.ceil_char_boundary(start.saturating_sub(MAX_CONTEXT).max(line_start));
     let end = text.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
 
     let printable = |part: &str| part.replace('\t', " ").replace(is_unprintable, "\u{fffd}");
@@ -148,7 +146,7 @@ fn excerpt(
     let cut = (position.column() as usize - 1).saturating_sub(shown_lead.chars().count());
     let lead = " ".repeat(cut) + &shown_lead;
     let marked = printable(&text[start..end]);
-    let tail = printable(&text[end..last]) + if last < line_end { "..." } else { "" };
+    let tail = printable(&text[end..last]);
     let range = lead.len()..lead.len() + marked.len();
     (lead + &marked + &tail, range)
 }

@@ -36,7 +36,7 @@ error[some-rule]: x is set twice
 #[test]
 fn a_long_line_fits_a_terminal_and_keeps_its_column() {
     let text = format!(
-        "{} ansible_ssh_pass=hunter2 BAD {}",
+        "{} ansible_ssh_pass=hunter2 BAD={}",
         "x".repeat(1000),
         "网".repeat(1000)
     );

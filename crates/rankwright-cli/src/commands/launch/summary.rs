@@ -48,12 +48,12 @@ pub(super) fn text(prepared: &Prepared, out: &Path) -> String {
         ""
     };
     format!(
-        "Placed {} on {}:\n{}Wrote {} to {}{sharing}. Run next:\n{}",
+        "Placed {} on {}:\n{}Wrote {} to {}{sharing}\nRun next:\n{}",
         counted(job.rank_count(), "rank"),
         counted(job.nodes().len(), "node"),
         rows(nodes),
         counted(launch.files().len(), "file"),
-        out.display(),
+        out.join("").display(),
         rows(steps),
     )
 }
