@@ -120,6 +120,7 @@ impl DeviceSet {
     }
 
     /// The `count` lowest devices, or all of them if there are fewer.
+    #[inline]
     pub(crate) fn lowest(self, count: usize) -> Self {
         let higher = (0..count).fold(self.0, |bits, _| bits & bits.wrapping_sub(1));
         Self(self.0 ^ higher)
@@ -270,6 +271,7 @@ impl serde::Serialize for DeviceSet {
 #[cfg(feature = "serde")]
 impl<'de> serde::Deserialize<'de> for DeviceSet {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_ids(Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        let ids = crate::stored::at_most::<MAX_DEVICES, _, _>(deserializer)?;
+        Self::from_ids(ids).map_err(serde::de::Error::custom)
     }
 }

@@ -9,9 +9,9 @@ mod placement;
 mod refusal;
 mod request;
 mod simulation;
-mod strategy;
 #[cfg(feature = "serde")]
-mod version;
+mod stored;
+mod strategy;
 
 pub use check::Violation;
 pub use cluster::{Cluster, ClusterError, Node, Plan, Preemption};
@@ -24,6 +24,10 @@ pub use refusal::{NearMiss, Refusal};
 pub use request::{Affinity, Request};
 pub use simulation::{Simulation, SimulationError, SimulationReport, TraceJob};
 pub use strategy::{Strategy, StrategyError};
+
+#[doc = include_str!("../reference.md")]
+#[cfg(doc)]
+pub mod reference {}
 
 /// A table keyed by a caller's names, whose order never reaches a result.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;

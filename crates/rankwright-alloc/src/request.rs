@@ -224,7 +224,8 @@ impl Affinity {
         }
     }
 
-    /// Refuses the job if its blocks do not fit within groups of `level`.
+    /// Refuses the job if its blocks do not fit within groups of `level`. Nodes in no such group are
+    /// not used.
     #[must_use]
     pub fn with_required_level(self, level: usize) -> Self {
         Self {

@@ -100,7 +100,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Multiplies each expected duration by exp(N(0, `sigma`)). At 1, a third of them are off by
-    /// more than a factor of 2.7.
+    /// more than a factor of 2.7. The cluster is [told](Cluster::with_hint_noise) `sigma`.
     #[must_use]
     pub fn with_hint_noise(self, sigma: f64) -> Self {
         Self {
@@ -139,7 +139,11 @@ impl<'a> Simulation<'a> {
         } else {
             last.arrival_s
         };
-        let mut replay = Replay::new(self.cluster.clone(), first.arrival_s, horizon);
+        let mut replay = Replay::new(
+            self.cluster.clone().with_hint_noise(self.hint_noise),
+            first.arrival_s,
+            horizon,
+        );
         let mut random = fastrand::Rng::with_seed(self.seed);
         for &(index, job) in &queue {
             let hint =

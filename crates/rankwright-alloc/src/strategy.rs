@@ -4,6 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// How a [`Cluster`](crate::Cluster) chooses among legal placements. It never changes what fits.
+///
+/// The [reference](crate::reference#strategies) has each objective with its tie-breaks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",
@@ -14,7 +16,8 @@ use std::str::FromStr;
 pub enum Strategy {
     /// The order of the vendor's Volcano plugin: the highest [score](crate::Layout::score).
     Vendor,
-    /// Keeps whole nodes free without knowing how long jobs run.
+    /// Joins the node whose job has run longest, so that other nodes can fall idle. It needs no
+    /// durations.
     #[default]
     Packed,
     /// Puts jobs that are [expected](crate::Request::with_expected_duration) to end together on

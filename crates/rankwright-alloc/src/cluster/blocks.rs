@@ -47,11 +47,12 @@ impl<'a> Search<'a> {
     fn seat_beside_others(&self, affinity: Affinity) -> Option<Seat> {
         let best = *(self.pod_count == 1).then(|| self.best_nodes(1))?.first()?;
         let node = self.cluster.at(best);
-        let is_grouped = self
-            .cluster
-            .sites
-            .group(node.record.site, affinity.preferred_level)
-            .is_some();
+        let mut levels = affinity
+            .required_level
+            .into_iter()
+            .chain([affinity.preferred_level]);
+        let is_grouped =
+            levels.all(|level| self.cluster.sites.group(node.record.site, level).is_some());
         self.seats_on(best)
             .next()
             .filter(|_| is_grouped && !node.busy().is_empty())
@@ -113,6 +114,9 @@ impl<'a> Search<'a> {
                 });
             }
             leaves.sort_by_cached_key(|leaf| sites.site(leaf.site).members.first());
+        }
+        if let Some(level) = self.affinity.and_then(|affinity| affinity.required_level) {
+            leaves.retain(|leaf| sites.group(leaf.site, level).is_some());
         }
         let level_count = leaves
             .iter()

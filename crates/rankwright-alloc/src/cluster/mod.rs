@@ -1,8 +1,10 @@
 //! The ledger of nodes and jobs, and the decisions made on it.
 
+mod best;
 mod blocks;
 mod error;
 mod explain;
+mod forecast;
 mod index;
 mod jobs;
 mod node;
@@ -21,6 +23,7 @@ pub use error::ClusterError;
 use index::Index;
 pub use node::Node;
 use node::{NodeId, Record};
+use objective::Key;
 pub use plan::Plan;
 pub use preempt::Preemption;
 use rankwright_topology::Host;
@@ -35,9 +38,10 @@ use crate::{HashMap, IndexMap, JobId, Layout, Placement, Strategy};
 /// cluster is its own [snapshot](crate::reference#snapshots).
 ///
 /// Ties go to the node that was added first.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Cluster {
     strategy: Strategy,
+    hint_noise: f64,
     layouts: IndexMap<String, Layout>,
     nodes: IndexMap<Host, Record>,
     jobs: HashMap<JobId, Placement>,
@@ -47,10 +51,27 @@ pub struct Cluster {
     clock: u64,
 }
 
+impl Default for Cluster {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Cluster {
+    const DEFAULT_HINT_NOISE: f64 = 1.0;
+
     /// A cluster with no nodes, and the [`Packed`](Strategy::Packed) strategy.
     pub fn new() -> Self {
-        Self::default()
+        Self {
+            strategy: Strategy::default(),
+            hint_noise: Self::DEFAULT_HINT_NOISE,
+            layouts: IndexMap::default(),
+            nodes: IndexMap::default(),
+            jobs: HashMap::default(),
+            index: Index::default(),
+            sites: Sites::default(),
+            clock: 0,
+        }
     }
 
     /// A cluster of idle nodes of one layout.
@@ -76,6 +97,15 @@ impl Cluster {
         for id in self.node_ids() {
             self.update(id, |_| {});
         }
+        self
+    }
+
+    /// Tells [`Lifetime`](Strategy::Lifetime) how far expected durations are off, as the standard
+    /// deviation of ln(expected / true): 0 if they are exact, 1 (the default) for rough guesses.
+    /// Anything below 0 counts as 0, and anything else outside that range as 1.
+    #[must_use]
+    pub fn with_hint_noise(mut self, sigma: f64) -> Self {
+        self.hint_noise = if sigma < 1.0 { sigma.max(0.0) } else { 1.0 };
         self
     }
 
@@ -111,7 +141,7 @@ impl Cluster {
     fn list(&mut self, id: NodeId) {
         let record = &mut self.nodes[id.index()];
         let layout = &self.layouts[record.layout as usize];
-        record.key = self.strategy.key(record, layout);
+        record.key = Key::new(self.strategy, record);
         record.class = self.index.insert(id, record, layout);
         self.sites.count(record.site, record.class);
     }

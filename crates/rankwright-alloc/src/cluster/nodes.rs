@@ -6,7 +6,7 @@ use super::sites::MAX_LEVELS;
 use super::{Cluster, ClusterError, Node, NodeId, Record};
 use crate::{DeviceSet, DeviceState, JobId, Layout};
 
-pub(crate) const MAX_NODES: usize = 1 << 20;
+pub(super) const MAX_NODES: usize = 1 << 20;
 
 /// # Nodes
 impl Cluster {

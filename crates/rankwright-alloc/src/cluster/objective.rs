@@ -1,68 +1,181 @@
-//! What each strategy minimises.
+//! What each strategy minimises. The reference states the same in words.
 
+use super::forecast::Forecast;
 use super::index::Class;
-use super::{NodeId, Record};
-use crate::{Layout, Strategy};
+use super::node::Tenant;
+use super::{Cluster, Node, NodeId, Record};
+use crate::{Demand, DeviceSet, Layout, Request, Split, Strategy};
 
-/// Orders the nodes of one class.
+/// A strategy applied to one request.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Objective {
+    /// The best score, which a node's class alone decides.
+    Score,
+    /// Beside the job that has run longest, as it is the least likely to end soon. Its age counts
+    /// half where the pod would break into an idle domain.
+    Age { now: u64 },
+    /// Where the job least delays the moment that its node falls idle.
+    Drain(Forecast),
+}
+
+/// How bad a place is for a pod. The least wins.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Cost {
+    main: u64,
+    /// The free devices that would be left in the domains used, and on the node.
+    left_in_domains: u8,
+    left_on_node: u8,
+}
+
+impl Cost {
+    pub(super) fn of_misfit(misfit: i32) -> Self {
+        Self {
+            main: misfit.abs_diff(i32::MIN).into(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Objective {
+    pub(super) fn new(cluster: &Cluster, request: &Request) -> Self {
+        let now = request.start.unwrap_or(cluster.next_start());
+        match (cluster.strategy, request.expected_duration) {
+            (Strategy::Vendor, _) => Self::Score,
+            (Strategy::Lifetime, Some(duration)) => {
+                Self::Drain(Forecast::new(now, duration, cluster.hint_noise))
+            }
+            (Strategy::Packed | Strategy::Lifetime, _) => Self::Age { now },
+        }
+    }
+
+    /// A cost that no member of a class can beat, so that most classes need no visit.
+    pub(super) fn floor(self, class: &Class, misfit: i32, strategy: Strategy) -> Cost {
+        match (self, strategy) {
+            (Self::Score, _) => Cost::of_misfit(misfit),
+            (Self::Age { now }, Strategy::Packed) => {
+                let oldest = class.keyed.first().map(|(key, _)| key.0 - 1);
+                Cost {
+                    main: seniority_cost(now, oldest, false),
+                    ..Cost::default()
+                }
+            }
+            _ => Cost::default(),
+        }
+    }
+
+    /// Visits the members of a class that are worth weighing for `count` pods.
+    pub(super) fn shortlist(self, class: &Class, count: usize, mut visit: impl FnMut(NodeId)) {
+        let mut visit_keyed = |&(_, node): &(Key, NodeId)| visit(node);
+        if let Self::Drain(forecast) = self {
+            let ideal = (Key::at(forecast.ideal_end()), NodeId::FIRST);
+            class
+                .keyed
+                .range(ideal..)
+                .take(count)
+                .for_each(&mut visit_keyed);
+            class
+                .keyed
+                .range(..ideal)
+                .rev()
+                .take(count)
+                .for_each(visit_keyed);
+        } else {
+            class.keyed.iter().take(count).for_each(visit_keyed);
+        }
+        if class.keyed.len() < class.member_count {
+            class.plain().take(count).for_each(visit);
+        }
+    }
+
+    /// The best devices for a pod among a node's `usable` ones, and their cost.
+    pub(super) fn weigh(
+        self,
+        node: Node<'_>,
+        usable: DeviceSet,
+        demand: Demand,
+    ) -> Option<(Cost, DeviceSet)> {
+        let (layout, tenants) = (node.layout(), &node.record.tenants);
+        match self {
+            Self::Score => Some((Cost::default(), layout.pick_among(usable, demand)?)),
+            Self::Age { now } => {
+                let oldest = tenants.iter().map(|tenant| tenant.start).min();
+                cheapest_pick(layout, usable, demand, |domains| {
+                    seniority_cost(now, oldest, domains.is_subset(usable))
+                })
+            }
+            Self::Drain(forecast) => {
+                let cost = forecast.cost_beside(tenants);
+                // Floats from 0 up are in the order of their bits.
+                cheapest_pick(layout, usable, demand, |domains| cost(domains).to_bits())
+            }
+        }
+    }
+}
+
+/// `oldest` is the earliest start among a node's jobs.
+fn seniority_cost(now: u64, oldest: Option<u64>, breaks_idle_domain: bool) -> u64 {
+    let age = oldest.map_or(0, |start| now.saturating_sub(start).saturating_add(1));
+    u64::MAX - age.saturating_mul(if breaks_idle_domain { 1 } else { 2 })
+}
+
+/// The legal devices for which `main` is least, given all devices of the domains that they lie in.
+fn cheapest_pick(
+    layout: &Layout,
+    usable: DeviceSet,
+    demand: Demand,
+    main: impl Fn(DeviceSet) -> u64,
+) -> Option<(Cost, DeviceSet)> {
+    let size = demand.device_count;
+    let cost = |domains| Cost {
+        main: main(domains),
+        left_in_domains: ((domains & usable).len() - size) as u8,
+        left_on_node: (usable.len() - size) as u8,
+    };
+    let domains = layout.domains().iter().copied();
+    if layout.split(demand)? == Split::OneDomain {
+        let fitting = domains.filter(|&domain| (domain & usable).len() >= size);
+        let (cost, domain) = fitting
+            .map(|domain| (cost(domain), domain))
+            .min_by_key(|&(cost, _)| cost)?;
+        return Some((cost, (domain & usable).lowest(size)));
+    }
+    let picked = layout.pick_among(usable, demand)?;
+    Some((
+        cost(
+            domains
+                .filter(|domain| !domain.is_disjoint(picked))
+                .collect(),
+        ),
+        picked,
+    ))
+}
+
+/// Orders the nodes of one class by a moment: the earliest start among a node's jobs, or for
+/// [`Strategy::Lifetime`] their latest expected end.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key(u64);
 
 impl Key {
-    /// The key of a node that the strategy judges by its class alone.
+    /// The key of a node that is judged by its class alone.
     pub(super) const NONE: Self = Self(0);
-}
 
-/// How bad a node is for a pod. The least wins.
-pub(super) type Cost = (u64, u64, i32);
-
-impl Strategy {
-    pub(super) fn key(self, record: &Record, _: &Layout) -> Key {
+    pub(super) fn new(strategy: Strategy, record: &Record) -> Self {
         let tenants = record.tenants.iter();
-        let time = match self {
-            _ if record.state.free().is_empty() => None,
-            Self::Vendor => None,
-            Self::Packed => tenants.map(|tenant| tenant.start).min(),
-            Self::Lifetime => tenants
-                .map(|tenant| {
-                    tenant
-                        .start
-                        .saturating_add(tenant.expected_duration.unwrap_or(0))
-                })
-                .max(),
+        let end = |tenant: &Tenant| {
+            tenant
+                .start
+                .saturating_add(tenant.expected_duration.unwrap_or(0))
         };
-        time.map_or(Key::NONE, |time| Key(time.saturating_add(1)))
+        let moment = match strategy {
+            _ if record.state.free().is_empty() => None,
+            Strategy::Vendor => None,
+            Strategy::Packed => tenants.map(|tenant| tenant.start).min(),
+            Strategy::Lifetime => tenants.map(end).max(),
+        };
+        moment.map_or(Self::NONE, Self::at)
     }
 
-    pub(super) fn cost(self, key: Key, misfit: i32, end: u64) -> Cost {
-        match self {
-            Self::Vendor => (0, 0, misfit),
-            _ if key == Key::NONE => (u64::MAX, 0, misfit),
-            Self::Packed => (0, key.0, misfit),
-            Self::Lifetime => (end.saturating_sub(key.0), key.0, misfit),
-        }
-    }
-
-    /// Members of `class` among which are its `count` best.
-    pub(super) fn shortlist(
-        self,
-        class: &Class,
-        count: usize,
-        end: u64,
-    ) -> impl Iterator<Item = (Key, NodeId)> {
-        let pivot = (
-            if self == Self::Lifetime {
-                Key(end)
-            } else {
-                Key::NONE
-            },
-            NodeId::FIRST,
-        );
-        let later = class.keyed.range(pivot..).take(count);
-        let earlier = class.keyed.range(..pivot).rev().take(count);
-        later
-            .chain(earlier)
-            .copied()
-            .chain(class.plain().take(count).map(|node| (Key::NONE, node)))
+    fn at(moment: u64) -> Self {
+        Self(moment.saturating_add(1))
     }
 }

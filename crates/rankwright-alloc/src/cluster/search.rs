@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::best::{Best, Nodes};
 use super::index::Class;
-use super::objective::{Cost, Key};
+use super::objective::{Cost, Objective};
 use super::{Cluster, NodeId};
 use crate::{Affinity, Demand, DeviceSet, Layout, Refusal, Request};
 
@@ -11,6 +12,7 @@ pub(super) struct Search<'a> {
     pub(super) cluster: &'a Cluster,
     pub(super) request: &'a Request,
     pub(super) demand: Demand,
+    pub(super) objective: Objective,
     /// The request's, unless this is a search for a part of the job.
     pub(super) pod_count: usize,
     pub(super) affinity: Option<Affinity>,
@@ -28,7 +30,6 @@ pub(super) struct Seat {
 }
 
 pub(super) type Seats = SmallVec<[Seat; 1]>;
-type Nodes = SmallVec<[NodeId; 1]>;
 
 /// Whether nodes are taken as they are, or as idle, healthy and uncordoned.
 #[derive(Debug, Clone, Copy)]
@@ -49,6 +50,7 @@ impl<'a> Search<'a> {
             cluster,
             request,
             demand: request.demand(),
+            objective: Objective::new(cluster, request),
             pod_count: request.pod_count(),
             affinity: request.affinity,
             block_size: request.block_size()?,
@@ -81,11 +83,13 @@ impl<'a> Search<'a> {
     /// The seats that one node gives the job: one, or as many as fit if pods may share it.
     pub(super) fn seats_on(&self, id: NodeId) -> impl Iterator<Item = Seat> {
         let node = self.cluster.at(id);
-        let usable = node.layout().usable(node.state(), self.demand.reach);
-        let picks = node.layout().picks_among(usable, self.demand);
-        picks
-            .take(self.most_pods_per_node())
-            .map(move |devices| Seat { node: id, devices })
+        let mut usable = node.layout().usable(node.state(), self.demand.reach);
+        let seats = std::iter::from_fn(move || {
+            let (_, devices) = self.objective.weigh(node, usable, self.demand)?;
+            usable -= devices;
+            Some(Seat { node: id, devices })
+        });
+        seats.take(self.most_pods_per_node())
     }
 
     /// Up to `count` nodes that can take a pod, best first.
@@ -93,28 +97,31 @@ impl<'a> Search<'a> {
         if let Some(candidates) = &self.candidates {
             return self.best_among(candidates.iter().copied(), count);
         }
-        let offers = self.cluster.index.classes().filter_map(|class| {
-            let misfit = self.misfit(class)?;
-            let shortlist = self.cluster.strategy.shortlist(class, count, self.end());
-            Some(shortlist.map(move |(key, node)| (self.cost(key, misfit), node)))
-        });
-        cheapest(offers.flatten(), count)
+        let mut best = Best::new(count);
+        for class in self.cluster.index.classes() {
+            let Some(misfit) = self.misfit(class) else {
+                continue;
+            };
+            if best.beats(self.objective.floor(class, misfit, self.cluster.strategy)) {
+                continue;
+            }
+            self.objective.shortlist(class, count, |id| {
+                best.extend(self.cost(id, misfit).map(|cost| (cost, id)));
+            });
+        }
+        best.into_nodes()
     }
 
     /// Up to `count` of `nodes` that can take a pod, best first.
     pub(super) fn best_among(&self, nodes: impl Iterator<Item = NodeId>, count: usize) -> Nodes {
-        cheapest(nodes.filter_map(|id| self.offer(id)), count)
+        let mut best = Best::new(count);
+        best.extend(nodes.filter_map(|id| self.offer(id)));
+        best.into_nodes()
     }
 
     /// What a node would cost, if it can take a pod.
     pub(super) fn offer(&self, id: NodeId) -> Option<(Cost, NodeId)> {
-        Some((
-            self.cost(
-                self.cluster.at(id).record.key,
-                self.misfit(self.class_of(id))?,
-            ),
-            id,
-        ))
+        Some((self.cost(id, self.misfit(self.class_of(id))?)?, id))
     }
 
     pub(super) fn candidate_nodes(&self) -> Vec<NodeId> {
@@ -169,8 +176,11 @@ impl<'a> Search<'a> {
 
     /// Whether an idle node of this layout could take a pod.
     pub(super) fn accepts(&self, layout: &Layout) -> bool {
+        layout.split(self.demand).is_some() && self.suits(layout)
+    }
+
+    fn suits(&self, layout: &Layout) -> bool {
         self.request.allows(layout)
-            && layout.split(self.demand).is_some()
             && (!self.request.needs_whole_nodes()
                 || layout.device_count() == self.demand.device_count)
     }
@@ -190,30 +200,17 @@ impl<'a> Search<'a> {
     fn misfit(&self, class: &Class) -> Option<i32> {
         class
             .misfit(self.demand)
-            .filter(|_| self.accepts(&class.layout))
+            .filter(|_| self.suits(&class.layout))
     }
 
-    fn end(&self) -> u64 {
-        let start = self.request.start.unwrap_or(self.cluster.next_start());
-        start
-            .saturating_add(self.request.expected_duration.unwrap_or(0))
-            .saturating_add(1)
+    fn cost(&self, id: NodeId, misfit: i32) -> Option<Cost> {
+        if let Objective::Score = self.objective {
+            return Some(Cost::of_misfit(misfit));
+        }
+        let node = self.cluster.at(id);
+        let usable = node.layout().usable(node.state(), self.demand.reach);
+        self.objective
+            .weigh(node, usable, self.demand)
+            .map(|(cost, _)| cost)
     }
-
-    fn cost(&self, key: Key, misfit: i32) -> Cost {
-        self.cluster.strategy.cost(key, misfit, self.end())
-    }
-}
-
-fn cheapest(offers: impl Iterator<Item = (Cost, NodeId)>, count: usize) -> Nodes {
-    if count == 1 {
-        return offers.min().map(|(_, node)| node).into_iter().collect();
-    }
-    let mut offers: Vec<_> = offers.collect();
-    if count < offers.len() {
-        offers.select_nth_unstable(count);
-        offers.truncate(count);
-    }
-    offers.sort_unstable();
-    offers.into_iter().map(|(_, node)| node).collect()
 }

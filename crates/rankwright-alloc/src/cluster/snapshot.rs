@@ -3,8 +3,10 @@
 use rankwright_topology::Host;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::nodes::MAX_NODES;
+use super::sites::MAX_LEVELS;
 use super::{Cluster, ClusterError};
-use crate::version::Version;
+use crate::stored::{Version, at_most};
 use crate::{DeviceSet, IndexMap, JobId, Layout, Placement, Pod, Strategy};
 
 #[derive(Serialize, Deserialize)]
@@ -13,8 +15,11 @@ struct Snapshot {
     version: Version,
     #[serde(default)]
     strategy: Strategy,
+    #[serde(skip_serializing_if = "is_default")]
+    hint_noise: Option<f64>,
     #[serde(default)]
     layouts: Vec<Layout>,
+    #[serde(deserialize_with = "at_most::<MAX_NODES, _, _>")]
     nodes: Vec<StoredNode>,
     #[serde(default)]
     jobs: Vec<StoredJob>,
@@ -26,6 +31,7 @@ struct StoredNode {
     host: Host,
     layout: String,
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "at_most::<MAX_LEVELS, _, _>")]
     path: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     cordoned: bool,
@@ -76,6 +82,7 @@ impl Serialize for Cluster {
         let snapshot = Snapshot {
             version: Version,
             strategy: self.strategy,
+            hint_noise: Some(self.hint_noise).filter(|&noise| noise != Self::DEFAULT_HINT_NOISE),
             layouts: layouts.into_values().cloned().collect(),
             nodes: nodes.collect(),
             jobs: jobs.collect(),
@@ -104,7 +111,9 @@ enum RestoreError {
 
 impl Snapshot {
     fn restore(self) -> Result<Cluster, RestoreError> {
-        let mut cluster = Cluster::new().with_strategy(self.strategy);
+        let mut cluster = Cluster::new()
+            .with_strategy(self.strategy)
+            .with_hint_noise(self.hint_noise.unwrap_or(Cluster::DEFAULT_HINT_NOISE));
         for layout in &self.layouts {
             cluster.intern(layout)?;
         }

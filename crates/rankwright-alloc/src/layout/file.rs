@@ -3,14 +3,15 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Layout, Ranking, SizeRule};
-use crate::DeviceSet;
-use crate::version::Version;
+use crate::stored::{Version, at_most};
+use crate::{DeviceSet, MAX_DEVICES};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a layout")]
 struct LayoutFile {
     version: Version,
     name: String,
+    #[serde(deserialize_with = "at_most::<MAX_DEVICES, _, _>")]
     domains: Vec<DeviceSet>,
     #[serde(default)]
     ranking: Ranking,

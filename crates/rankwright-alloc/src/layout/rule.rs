@@ -11,6 +11,10 @@ use crate::{Demand, DeviceSet};
     serde(deny_unknown_fields)
 )]
 pub struct SizeRule {
+    #[cfg_attr(
+        feature = "serde",
+        serde(deserialize_with = "crate::stored::at_most::<{ crate::MAX_DEVICES }, _, _>")
+    )]
     sizes: Vec<usize>,
     split: Split,
     #[cfg_attr(

@@ -8,8 +8,11 @@ mod rules;
 mod scan;
 #[cfg(feature = "serde")]
 mod snapshot;
+mod strategies;
 
-use rankwright_alloc::{Cluster, DeviceSet, Layout, Placement, Pod, Refusal, Request};
+use rankwright_alloc::{
+    Cluster, Demand, DeviceSet, DeviceState, Layout, Placement, Pod, Refusal, Request,
+};
 use rankwright_topology::Host;
 
 fn layout(name: &str) -> Layout {

@@ -254,7 +254,7 @@ fn apply(cluster: &mut Cluster, number: u64, step: &Step) {
         Step::Place(ask) => {
             _ = cluster
                 .plan(&ask.request())
-                .map(|plan| _ = cluster.commit(number, plan).unwrap())
+                .map(|plan| _ = cluster.commit(number, plan).unwrap());
         }
         Step::Release(_) if cluster.job_count() == 0 => {}
         Step::Release(index) => {
@@ -389,6 +389,14 @@ proptest! {
             let pods = whole.pods().iter().enumerate().map(|(rank, pod)| if kept.contains(rank) { pod } else { rest.next().unwrap() });
             prop_assert_eq!(cluster.check(&request, &Placement::new(pods.cloned())), []);
         }
+    }
+
+    #[test]
+    fn packed_finds_what_a_visit_to_every_node_finds(cluster in clusters(), steps in steps(40), ask in asks()) {
+        let cluster = after(cluster, &steps).with_strategy(Order::Packed);
+        let request = Request::new(ask.block_size, ask.devices);
+        let visiting = request.clone().with_candidates((0..HOST_COUNT).map(host));
+        prop_assert_eq!(cluster.plan(&request).ok(), cluster.plan(&visiting).ok());
     }
 
     #[test]

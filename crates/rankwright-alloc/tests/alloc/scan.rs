@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use rankwright_alloc::{Demand, DeviceSet, DeviceState, Layout};
+use super::{Demand, DeviceSet, DeviceState, Layout};
 
 /// The vendor's choice of nodes for `pod_count` pods, as positions in `nodes` with devices.
 pub(crate) fn scan(

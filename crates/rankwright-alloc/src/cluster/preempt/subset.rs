@@ -83,7 +83,7 @@ impl<F: FnMut(u64) -> usize> Search<'_, F> {
                     chosen,
                     price,
                     is_exact: false,
-                })
+                });
             }
         }
     }

@@ -1,0 +1,61 @@
+//! Keeping the cheapest few of many offers.
+
+use std::collections::BinaryHeap;
+
+use smallvec::SmallVec;
+
+use super::NodeId;
+use super::objective::Cost;
+
+pub(super) type Nodes = SmallVec<[NodeId; 1]>;
+
+/// The cheapest nodes offered so far. Looking for one, the usual case, allocates nothing.
+pub(super) enum Best {
+    One(Option<(Cost, NodeId)>),
+    Many(usize, BinaryHeap<(Cost, NodeId)>),
+}
+
+impl Best {
+    pub(super) fn new(count: usize) -> Self {
+        if count == 1 {
+            Self::One(None)
+        } else {
+            Self::Many(count, BinaryHeap::new())
+        }
+    }
+
+    /// Whether an offer at this cost would be dropped, whatever its node.
+    pub(super) fn beats(&self, cost: Cost) -> bool {
+        let worst = match self {
+            Self::One(best) => best.as_ref(),
+            Self::Many(count, kept) => kept.peek().filter(|_| kept.len() == *count),
+        };
+        worst.is_some_and(|&(worst, _)| worst < cost)
+    }
+
+    pub(super) fn extend(&mut self, offers: impl IntoIterator<Item = (Cost, NodeId)>) {
+        for offer in offers {
+            match self {
+                Self::One(best) => *best = Some(best.map_or(offer, |best| best.min(offer))),
+                Self::Many(count, kept) if kept.len() < *count => kept.push(offer),
+                Self::Many(_, kept) => {
+                    if let Some(mut worst) = kept.peek_mut().filter(|worst| offer < **worst) {
+                        *worst = offer;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Cheapest first.
+    pub(super) fn into_nodes(self) -> Nodes {
+        match self {
+            Self::One(best) => best.map_or_else(Nodes::new, |(_, node)| [node].into()),
+            Self::Many(_, kept) => kept
+                .into_sorted_vec()
+                .into_iter()
+                .map(|(_, node)| node)
+                .collect(),
+        }
+    }
+}
