@@ -72,6 +72,7 @@ fn loopback_addresses(scope: &Scope<'_>, findings: &mut Findings) {
     let is_first = ["PET_NODE_RANK", "NODE_RANK", "GROUP_RANK", "RANK"]
         .iter()
         .any(|rank| scope.equal_to(rank, 0).is_some());
+    let is_master = |name: &str| name.ends_with("MASTER_ADDR") || name == "PET_RDZV_ENDPOINT";
     let names = [
         "MASTER_ADDR",
         "PET_MASTER_ADDR",
@@ -85,14 +86,12 @@ fn loopback_addresses(scope: &Scope<'_>, findings: &mut Findings) {
         let is_superseded = setting.name == "PET_MASTER_ADDR" && !scope.lacks("PET_RDZV_ENDPOINT");
         if is_loopback(value) && !is_superseded {
             findings.add_if_several_nodes(setting, &LOCAL_RENDEZVOUS, |finding| {
-                let severity = if is_first && !scope.is_started_by_srun {
-                    Severity::Warning
+                if is_first && is_master(&setting.name) && !scope.is_started_by_srun {
+                    let help = "this does for node 0 alone; give the other nodes its real address";
+                    finding.with_severity(Severity::Note).with_help(help)
                 } else {
-                    finding.severity()
-                };
-                finding
-                    .with_severity(severity)
-                    .with_help("write an address that every node can reach")
+                    finding.with_help("write an address that every node can reach")
+                }
             });
         }
     }

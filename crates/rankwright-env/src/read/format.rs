@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use rankwright_diagnostic::{Diagnostic, Edit, Fix, Span};
 
+use super::text::carriage_returns;
 use crate::environment::is_name;
 use crate::rules::CARRIAGE_RETURN;
 
@@ -87,17 +88,11 @@ impl FileFormat {
             Self::NcclConf => "NCCL",
             _ => return None,
         };
-        let mut returns = text
-            .match_indices("\r\n")
-            .map(|(at, _)| Span::new(at, at + 1))
-            .peekable();
-        let message =
-            format!("the lines end in CRLF, and {reader} takes the carriage return for text");
-        let finding = Diagnostic::new(&CARRIAGE_RETURN, message).with_span(*returns.peek()?);
-        let fix = Fix::new(
-            "end the lines in LF",
-            returns.map(|span| Edit::new(span, "")),
-        );
+        let edit = |(at, replacement)| Edit::new(Span::new(at, at + 1), replacement);
+        let edits: Vec<Edit> = carriage_returns(text).map(edit).collect();
+        let message = format!("the lines end in a carriage return, which {reader} takes for text");
+        let finding = Diagnostic::new(&CARRIAGE_RETURN, message).with_span(edits.first()?.span());
+        let fix = Fix::new("end the lines in LF", edits);
         Some(
             finding
                 .with_help("save the file with LF line endings")

@@ -40,14 +40,14 @@ impl Text {
         let mut text = Self::default();
         let body = file.strip_prefix('\u{feff}').unwrap_or(file);
         let mut start = file.len() - body.len();
-        let returns = file.match_indices("\r\n").map(|(at, _)| at);
-        for end in returns.chain([file.len()]) {
+        for (end, ending) in carriage_returns(file).chain([(file.len(), "")]) {
             text.push_piece(
                 &file[start..end],
                 Span::new(start, end),
                 Origin::Written,
                 true,
             );
+            text.push(&Self::standing_for(ending, Span::new(end, end + 1)));
             start = end + 1;
         }
         text
@@ -206,4 +206,15 @@ impl Text {
         }
         self.string.push_str(string);
     }
+}
+
+/// The offset of each carriage return that ends a line, with what takes its place in a Unix file.
+pub(super) fn carriage_returns(file: &str) -> impl Iterator<Item = (usize, &'static str)> {
+    let (ending, replacement) = if file.contains('\n') {
+        ("\r\n", "")
+    } else {
+        ("\r", "\n")
+    };
+    file.match_indices(ending)
+        .map(move |(at, _)| (at, replacement))
 }

@@ -22,8 +22,7 @@ pub static LOCAL_RENDEZVOUS: Rule = Rule::new(
     "The nodes of a job are told to meet at localhost",
 )
 .with_harm(
-    "Each node waits for the others on itself, until the time-out. In a script for node 0 alone \
-     this is a warning.",
+    "Each node waits for the others on itself, until the time-out. In a script for node 0 alone this is a note.",
 )
 .with_examples(
     "#SBATCH --nodes=2\nexport MASTER_ADDR=localhost\nsrun python train.py",

@@ -171,6 +171,10 @@ fn other_yaml_is_read_or_refused() {
             "warning misread-value, warning misread-value",
         ),
         ("command: |\n  vllm serve\n  --port 80", ""),
+        (
+            "limits: 1\nlimits: 2\nenv: {NCCL_IB_SL: 99}",
+            "warning misread-value",
+        ),
         ("env: [", "warning not-analysed"),
         (
             &format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)),

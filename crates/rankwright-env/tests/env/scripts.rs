@@ -79,7 +79,7 @@ fn the_number_of_nodes_comes_from_the_launcher() {
         ("python a.py", ""),
         (
             "torchrun --nnodes=2 --node-rank=0 --master-addr=$MASTER_ADDR a.py",
-            "warning local-rendezvous",
+            "note local-rendezvous",
         ),
         (
             "export MASTER_ADDR=${ADDR:-localhost}\nsrun python a.py",
@@ -158,6 +158,7 @@ fn fixes_give_what_was_meant() {
         ),
         ("// first node\nls", "# first node\nls"),
         ("ls\r\nls\r\n", "ls\nls\n"),
+        ("ls\rls\r", "ls\nls\n"),
     ] {
         assert_eq!(apply_fixes(slip, &lint("job.sh", slip)), meant);
         assert_eq!(verdict(&lint("job.sh", meant)), "");
@@ -231,10 +232,7 @@ fn hostile_scripts_are_cut_short() {
         ),
         (&nested("( ", ") ", 5000), "error limit-exceeded"),
         (&format!("{}ls", "ls && ".repeat(5000)), ""),
-        (
-            &format!("a=ab\n{}", "a=$a$a\n".repeat(64)),
-            "note not-analysed",
-        ),
+        (&format!("a=ab\n{}", "a=$a$a\n".repeat(64)), ""),
         ("x='eval \"$x\"'; eval \"$x\"", "error limit-exceeded"),
         (&format!("{calls}f0"), "note not-analysed"),
     ]);

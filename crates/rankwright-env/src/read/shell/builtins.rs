@@ -51,7 +51,7 @@ impl Shell {
                     .iter()
                     .all(|argument| argument.as_str() == UNKNOWN) =>
             {
-                self.hide_settings()
+                self.hide_settings();
             }
             "eval" => self.deeper(|shell| shell.evaluate(&Text::joined(arguments))),
             "exit" => self.script.has_exited = true,
@@ -95,7 +95,7 @@ impl Shell {
         let is_array = matches!(word.parts.last(), Some(Part::Array(_)));
         match word.parts.last() {
             Some(Part::Array(items)) => {
-                items.iter().for_each(|item| self.fields(item, &mut values))
+                items.iter().for_each(|item| self.fields(item, &mut values));
             }
             _ => values.push(value),
         }

@@ -106,7 +106,7 @@ impl Shell {
                     .first()
                     .is_some_and(|verb| verb.as_str() == "launch") =>
             {
-                shell.accelerate(&arguments[1..])
+                shell.accelerate(&arguments[1..]);
             }
             "env" => shell.env(arguments),
             "ssh" => shell.ssh(arguments),
@@ -200,7 +200,7 @@ impl Shell {
             arguments.get(at + 1).map(Text::as_str),
         ) {
             ("-m", Some("torch.distributed.run" | "torch.distributed.launch")) => {
-                self.torchrun(&arguments[at + 2..])
+                self.torchrun(&arguments[at + 2..]);
             }
             ("-m", Some(module)) if !["pip", "venv"].contains(&module) => self.start_program(),
             _ => {}
@@ -219,7 +219,7 @@ impl Shell {
             .count();
         match arguments.get(flag_count) {
             Some(script) if arguments[..flag_count].iter().any(is_command_flag) => {
-                self.run_nested(script)
+                self.run_nested(script);
             }
             // The other script may set more, or work out the rendezvous for itself.
             Some(_) => {

@@ -6,7 +6,7 @@ use crate::environment::{is_name, is_name_char};
 use crate::read::text::{BATCH_RANK, Origin, Text};
 
 /// Longer values count as unknown, so that `a=$a$a` cannot grow without bound.
-const MAX_VALUE_LENGTH: usize = 1 << 16;
+pub(super) const MAX_VALUE_LENGTH: usize = 1 << 16;
 
 impl Shell {
     /// The fields that a word is split into.

@@ -5,11 +5,13 @@
 mod builtins;
 mod commands;
 mod expand;
+mod flow;
 mod launchers;
 mod options;
 mod parse;
 mod slips;
 mod syntax;
+mod tree;
 mod variables;
 mod words;
 
@@ -19,7 +21,8 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rankwright_diagnostic::{Diagnostic, Parsed, Span, limits};
 
-use self::syntax::{Block, Statement};
+use self::expand::MAX_VALUE_LENGTH;
+use self::syntax::Block;
 use self::variables::Variables;
 use super::text::{Origin, Text};
 use super::{JobFile, Launch, Reach, Step};
@@ -82,7 +85,7 @@ impl Shell {
             followed_count: 0,
             branch_depth: 0,
             depth: 0,
-            fuel: (1 << 20) + 8 * file_length,
+            fuel: (4 << 20) + 8 * file_length,
         }
     }
 
@@ -218,100 +221,6 @@ impl Shell {
         }
     }
 
-    /// Follows text in this very shell, as `eval` does.
-    fn evaluate(&mut self, script: &Text) {
-        if self.fuel > 0 {
-            self.spend(script.weight());
-            let block = parse::parse(&mut self.parser, script, 0, &mut self.diagnostics);
-            self.run(&block);
-        }
-    }
-
-    fn run(&mut self, block: &Block) {
-        for statement in block {
-            if self.script.has_exited {
-                return;
-            }
-            self.spend(1);
-            match statement {
-                Statement::Command(command) => self.command(command),
-                Statement::Choice { tested, branches } => {
-                    self.deeper(|shell| shell.choice(tested, branches))
-                }
-                Statement::Subshell(body) => self.isolated(|shell| shell.run(body)),
-                Statement::Function { name, body } => {
-                    self.functions.insert(
-                        name.clone(),
-                        Function {
-                            body: Some(body.clone()),
-                            was_called: false,
-                        },
-                    );
-                }
-                Statement::Forget(name) => {
-                    self.assign(name, vec![Text::unknown(name.span())], false)
-                }
-                Statement::Directive(options) => self.directive(options),
-            }
-        }
-    }
-
-    fn choice(&mut self, tested: &[String], branches: &[Block]) {
-        self.spend(tested.len() + branches.len());
-        tested
-            .iter()
-            .for_each(|name| *self.tested.entry(name.clone()).or_default() += 1);
-        let had_news = std::mem::take(&mut self.variables.has_news);
-        let mut has_news = false;
-        let mut outcomes = Vec::new();
-        for branch in branches {
-            let mark = self.variables.mark();
-            self.variables.has_news = had_news;
-            self.branch(branch);
-            has_news |= self.variables.has_news;
-            let changes = self.variables.undo(mark);
-            // Nothing after the choice sees a branch that exits.
-            if !std::mem::take(&mut self.script.has_exited) {
-                outcomes.push(changes);
-            }
-        }
-        self.variables.join(outcomes);
-        self.variables.has_news = has_news;
-        for name in tested {
-            match self.tested.get_mut(name) {
-                Some(count @ 2..) => *count -= 1,
-                _ => drop(self.tested.remove(name)),
-            }
-        }
-    }
-
-    /// Follows a block that may not run. What it exports is judged before it is merged away.
-    fn branch(&mut self, block: &Block) {
-        let step_count = self.variables.steps.len();
-        self.branch_depth += 1;
-        self.run(block);
-        self.branch_depth -= 1;
-        if self.variables.has_news && self.variables.steps.len() > step_count {
-            self.variables.steps.push(Step::Run(Launch {
-                is_provisional: true,
-                ..self.launch
-            }));
-        }
-    }
-
-    /// Follows a function of the script. Returns whether there is one of this name.
-    fn call(&mut self, name: &str) -> bool {
-        let Some((index, _, function)) = self.functions.get_full_mut(name) else {
-            return false;
-        };
-        function.was_called = true;
-        if let Some(body) = function.body.take_if(|_| self.fuel > 0) {
-            self.deeper(|shell| shell.run(&body));
-            self.functions[index].body.get_or_insert(body);
-        }
-        true
-    }
-
     fn assign(&mut self, name: &Text, values: Vec<Text>, exports: bool) {
         if is_name(name.as_str()) {
             let setting = self.setting(name.as_str(), name.span(), &Text::joined(&values));
@@ -326,7 +235,10 @@ impl Shell {
             .filter(|span| span.start() >= name_span.end());
         Setting {
             name: name.to_owned(),
-            value: value.known().map(str::to_owned),
+            value: value
+                .known()
+                .filter(|value| value.len() <= MAX_VALUE_LENGTH)
+                .map(str::to_owned),
             is_fallback: value.is_fallback(),
             is_conditional: self.branch_depth > 0,
             span: Some(value_span.map_or(name_span, |span| name_span.cover(span))),

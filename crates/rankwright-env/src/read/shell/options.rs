@@ -5,26 +5,30 @@ use rankwright_diagnostic::Span;
 use crate::read::text::{Text, UNKNOWN};
 
 pub(super) const MPIRUN: Syntax = Syntax {
-    valued: "n np c N H host hosts hostfile machinefile machine f default-hostfile rankfile rf x ppn perhost rr grr npernode npersocket \
-             map-by rank-by bind-to cpu-set cpu-list cpus-per-proc cpus-per-rank wdir wd path prefix output-filename output timeout \
-             tune am app configfile genvlist envlist iface bootstrap launcher launcher-exec bootstrap-exec rmk binding depth d cpu-bind \
-             display outfile-pattern errfile-pattern prepend-pattern gtool",
+    valued: "n np c N H host hosts hostfile machinefile machine f default-hostfile rankfile rf x \
+             ppn perhost rr grr npernode npersocket map-by rank-by bind-to cpu-set cpu-list \
+             cpus-per-proc cpus-per-rank wdir wd path prefix output-filename output timeout tune \
+             am app configfile genvlist envlist iface bootstrap launcher launcher-exec \
+             bootstrap-exec rmk binding depth d cpu-bind display outfile-pattern errfile-pattern \
+             prepend-pattern gtool",
     paired: "mca gmca prtemca pmixmca omca genv env",
     has_short_clusters: false,
 };
 pub(super) const SLURM: Syntax = Syntax {
-    valued: "A account c cpus-per-task C constraint D chdir e error G gpus i input J job-name m distribution n ntasks N nodes o output \
-             p partition q qos r relative t time w nodelist x exclude W wait export network mpi mem mem-per-cpu gres gpus-per-node \
-             gpus-per-task ntasks-per-node cpu-bind gpu-bind jobid reservation container-image container-mounts container-name \
-             container-workdir container-env environment wrap",
+    valued: "A account c cpus-per-task C constraint D chdir e error G gpus i input J job-name m \
+             distribution n ntasks N nodes o output p partition q qos r relative t time w \
+             nodelist x exclude W wait export network mpi mem mem-per-cpu gres gpus-per-node \
+             gpus-per-task ntasks-per-node cpu-bind gpu-bind jobid reservation container-image \
+             container-mounts container-name container-workdir container-env environment wrap",
     paired: "",
     has_short_clusters: true,
 };
 pub(super) const TORCHRUN: Syntax = Syntax {
-    valued: "nnodes nproc-per-node node-rank master-addr master-port local-addr rdzv-backend rdzv-endpoint rdzv-id rdzv-conf \
-             max-restarts monitor-interval start-method role log-dir r redirects t tee local-ranks-filter logs-specs \
-             num-nodes num-gpus hostfile H include i exclude e launcher ssh-port \
-             config-file num-machines num-processes machine-rank main-process-ip main-process-port mixed-precision dynamo-backend",
+    valued: "nnodes nproc-per-node node-rank master-addr master-port local-addr rdzv-backend \
+             rdzv-endpoint rdzv-id rdzv-conf max-restarts monitor-interval start-method role \
+             log-dir r redirects t tee local-ranks-filter logs-specs num-nodes num-gpus hostfile \
+             H include i exclude e launcher ssh-port config-file num-machines num-processes \
+             machine-rank main-process-ip main-process-port mixed-precision dynamo-backend",
     paired: "",
     has_short_clusters: false,
 };

@@ -10,6 +10,9 @@ use crate::read::text::Text;
 use crate::rules::{LOST_BACKSLASH, SPACED_ASSIGNMENT, SPLIT_VALUE, STRAY_TEXT};
 use crate::setting::quoted;
 
+/// The most bytes of comments between two lines of one command. It bounds the work for each line.
+const MAX_GAP: usize = 4096;
+
 pub(super) fn mend(block: Block, script: &Text, diagnostics: &mut Vec<Diagnostic>) -> Block {
     let mut mender = Mender {
         script,
@@ -74,6 +77,7 @@ impl Mender<'_> {
             .as_ref()
             .and_then(|previous| previous.words.last())
             .map(|word| word.range.clone());
+        let last_word = last_word.filter(|word| start.saturating_sub(word.end) <= MAX_GAP);
         let gap = self.text(last_word.as_ref().map_or(start, |word| word.end)..start);
         let is_continued = gap
             .as_str()
@@ -142,7 +146,8 @@ impl Mender<'_> {
 
     /// `A=level0:NA;level1:ring` ends at the `;`.
     fn rejoins_value(&mut self, previous: &mut Command, next: &mut Command) -> bool {
-        let Some(assignment) = previous.words.last_mut() else {
+        let is_adjacent = |word: &&mut Word| word.range.end + 1 == next.words[0].range.start;
+        let Some(assignment) = previous.words.last_mut().filter(is_adjacent) else {
             return false;
         };
         let joint = self.text(assignment.range.end..next.words[0].range.start);

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rankwright_diagnostic::limits::MAX_NESTING;
 use tree_sitter::Node;
 
-use super::parse::children;
 use super::syntax::{Part, Reference, Word};
-use crate::environment::is_name;
+use super::tree::children;
+use crate::environment::{is_name, is_name_char};
 use crate::read::text::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl<'a> WordReader<'a> {
                 ));
             }
             "concatenation" | "command_name" | "variable_assignment" => {
-                self.mixed(range, &children(node), quoting, depth, word)
+                self.mixed(range, &children(node), quoting, depth, word);
             }
             "command_substitution"
             | "process_substitution"
@@ -160,7 +160,7 @@ impl<'a> WordReader<'a> {
             .strip_prefix('{')
             .and_then(|body| body.strip_suffix('}'))
             .unwrap_or(body);
-        let rest = body.trim_start_matches(crate::environment::is_name_char);
+        let rest = body.trim_start_matches(is_name_char);
         let name = &body[..body.len() - rest.len()];
         let operator = rest.strip_prefix(':').unwrap_or(rest);
         let fallback = operator.strip_prefix(['-', '=']);

@@ -4,6 +4,7 @@ mod node;
 
 use rankwright_diagnostic::{Diagnostic, Severity, limits, rules::LIMIT_EXCEEDED};
 use serde_saphyr::Spanned;
+use serde_saphyr::options::DuplicateKeyPolicy;
 
 use self::node::{Node, scalar};
 use super::shell::Shell;
@@ -18,7 +19,9 @@ const COMMAND_KEYS: [&str; 4] = ["entrypoint", "command", "args", "run"];
 
 pub(super) fn read(file: &Text, shell: &mut Shell) {
     let source = without_template_actions(file.as_str());
-    match serde_saphyr::from_multiple::<Node>(&source) {
+    // kubectl takes a repeated key, and both arms of a template's `if` leave one.
+    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
+    match serde_saphyr::from_multiple_with_options::<Node>(&source, options) {
         Ok(documents) => {
             for document in &documents {
                 Reader { file, shell }.visit(document, 0);
@@ -44,7 +47,7 @@ fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
     let is_template = ["{{", "{%", "${"]
         .iter()
         .any(|mark| file.as_str().contains(mark));
-    let finding = if ["budget", "limit"]
+    let finding = if ["budget breached", "limit exceeded"]
         .iter()
         .any(|word| description.contains(word))
     {
@@ -55,14 +58,14 @@ fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
     } else {
         Diagnostic::new(
             &NOT_ANALYSED,
-            "this is not valid YAML, so none of its settings were checked",
+            "this is not valid YAML, so none of the file's settings were checked",
         )
         .with_severity(if is_template {
             Severity::Note
         } else {
             Severity::Warning
         })
-        .with_help("mend it or, if it is a template, check what it renders")
+        .with_help("look for a tab, an odd blank or a wrong indent here; for a template, check what it renders")
     };
     let start = error
         .location()
@@ -178,7 +181,7 @@ impl Reader<'_> {
             for command in commands {
                 match &command.value {
                     Node::List(items) => {
-                        words.extend(items.iter().filter_map(|item| scalar(file, item)))
+                        words.extend(items.iter().filter_map(|item| scalar(file, item)));
                     }
                     Node::String(_) if words.is_empty() => scalar(file, command)
                         .iter()

@@ -1,0 +1,67 @@
+//! Getting a tree from tree-sitter-bash, safely and in linear time.
+
+use std::ops::ControlFlow;
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+pub(super) fn syntax_tree(parser: &mut Parser, script: &str) -> Option<Tree> {
+    let masked = masked(script);
+    // Recovery from errors can take quadratic time. A sound script needs a small part of this.
+    let mut rounds_left = 200 + script.len() / 8;
+    let mut ration = |_: &ParseState| {
+        rounds_left = rounds_left.saturating_sub(1);
+        if rounds_left == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
+    parser.reset();
+    parser.parse_with_options(
+        &mut |offset, _| masked.get(offset..).unwrap_or_default(),
+        None,
+        Some(ParseOptions::new().progress_callback(&mut ration)),
+    )
+}
+
+/// A copy that the grammar can take, with every offset kept.
+fn masked(script: &str) -> Vec<u8> {
+    // The grammar's scanner hands code points to C's `isdigit`, which crashes on high ones.
+    let is_plain = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let mut masked: Vec<u8> = script
+        .bytes()
+        .map(|byte| if is_plain(byte) { byte } else { b'%' })
+        .collect();
+    // A `<placeholder>` left in a template would derail the parse of all that follows.
+    for (at, _) in script.match_indices("=<") {
+        let rest = &script[at + 2..];
+        let inside = rest
+            .bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b" _-/.".contains(byte))
+            .count();
+        if rest[inside..].starts_with('>') {
+            masked[at + 1..at + 3 + inside].fill(b'%');
+        }
+    }
+    // The shell takes a backslash at the very end, and the grammar does not.
+    if let Some(rest) = script.trim_end().strip_suffix(" \\") {
+        masked[rest.len() + 1] = b' ';
+    }
+    masked
+}
+
+pub(super) fn first_error(root: Node<'_>) -> Option<Node<'_>> {
+    let mut node = Some(root).filter(Node::has_error)?;
+    while let Some(child) = children(node)
+        .into_iter()
+        .find(Node::has_error)
+        .filter(|_| !node.is_error())
+    {
+        node = child;
+    }
+    Some(node)
+}
+
+pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.children(&mut node.walk()).collect()
+}
