@@ -1,3 +1,186 @@
-//! Benchmarks of `rankwright-order`.
+//! Benchmarks of `rankwright-order` and `rankwright-topology`.
 
-fn main() {}
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
+use rankwright::order::{Parallelism, Request, Weights, order};
+use rankwright::topology::{Fabric, HostList, fold};
+use serde_json::Value;
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_secs(1))
+        .configure_from_args();
+    search(&mut criterion);
+    host_lists(&mut criterion);
+    readers(&mut criterion);
+    criterion.final_summary();
+    if std::env::args().any(|argument| argument == "--bench") {
+        suite();
+    }
+}
+
+/// Pods of 4 to 8 leaves, each full with 16 hosts three times in ten, else of any size.
+fn random_pods(mut host_count: usize) -> Vec<Vec<usize>> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut pods = Vec::new();
+    while host_count > 0 {
+        let leaves = (0..rng.usize(4..=8)).map(|_| {
+            let size = host_count.min(if rng.u8(..10) < 3 {
+                16
+            } else {
+                rng.usize(1..=16)
+            });
+            host_count -= size;
+            size
+        });
+        pods.push(leaves.collect());
+    }
+    pods
+}
+
+fn fabric(pods: &[Vec<usize>]) -> Fabric {
+    let paths = pods.iter().enumerate().flat_map(|(pod, leaves)| {
+        let path = move |(leaf, &size)| {
+            std::iter::repeat_n([format!("leaf{leaf}"), format!("pod{pod}")], size)
+        };
+        leaves.iter().enumerate().flat_map(path)
+    });
+    let hosts = (0..).map(|index| format!("gpu{index}").parse().expect("a name"));
+    Fabric::from_paths(hosts.zip(paths)).expect("two levels")
+}
+
+fn request(stages: usize, data: f64, pipeline: f64) -> Request {
+    let weights = Weights::new(data, pipeline).expect("small weights");
+    Request::new()
+        .with_parallelism(Parallelism::new().with_stages(stages))
+        .with_weights(weights)
+}
+
+fn search(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("order");
+    group.sampling_mode(SamplingMode::Flat);
+    for host_count in [2048, 32_768] {
+        let (fabric, request) = (fabric(&random_pods(host_count)), request(16, 10.0, 1.0));
+        group.bench_function(BenchmarkId::from_parameter(host_count), |bencher| {
+            bencher.iter(|| order(black_box(fabric.hosts()), Some(&fabric), &request));
+        });
+    }
+}
+
+fn host_lists(criterion: &mut Criterion) {
+    let mut lines: Vec<String> = (0..100_000)
+        .map(|index| format!("gpu{index:06}\n"))
+        .collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut lines);
+    let text = lines.concat();
+    let list = HostList::parse(&text).value;
+    let sorted = order(list.hosts(), None, &Request::new()).expect("some hosts");
+
+    let mut group = criterion.benchmark_group("100000 hosts");
+    group.sampling_mode(SamplingMode::Flat);
+    group.bench_function("read", |bencher| {
+        bencher.iter(|| HostList::parse(black_box(&text)))
+    });
+    group.bench_function("sort", |bencher| {
+        bencher.iter(|| order(black_box(list.hosts()), None, &Request::new()))
+    });
+    group.bench_function("fold", |bencher| {
+        bencher.iter(|| fold(black_box(sorted.hosts())))
+    });
+}
+
+/// Each kind of reader at the size of a large cluster, and at ten times that.
+fn readers(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("read topology");
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .measurement_time(Duration::from_millis(500));
+    for host_count in [2048, 20_480] {
+        let fabric = fabric(&random_pods(host_count));
+        let each = |line: fn(usize, usize) -> String| {
+            (0..host_count)
+                .map(|host| line(host, host / 16))
+                .collect::<String>()
+        };
+        let texts = [
+            ("table", fabric.to_string()),
+            ("slurm", fabric.to_slurm_conf()),
+            (
+                "ibnetdiscover",
+                each(|host, leaf| {
+                    format!(
+                        "Ca 1 \"H-1{host:08x}\" # \"gpu{host} HCA-1\"\n[1] \"S-{leaf:x}\"[1] # \"leaf\"\n"
+                    )
+                }),
+            ),
+            (
+                "hccn-tool",
+                each(|_, leaf| format!("System Name TLV\n\tleaf{leaf}\n")),
+            ),
+            (
+                "json",
+                each(|host, leaf| {
+                    format!(
+                        r#"{{"Instances":[{{"InstanceId":"i-{host}","NetworkNodes":["top","l{leaf}"]}}]}}"#
+                    )
+                }),
+            ),
+            (
+                "yaml",
+                each(|host, leaf| {
+                    format!(
+                        "- metadata: {{name: gpu{host}, labels: {{fabric.topograph.run/tier-0: l{leaf}}}}}\n"
+                    )
+                }),
+            ),
+        ];
+        for (format, text) in texts {
+            assert!(!Fabric::parse(&text).has_errors());
+            group.throughput(Throughput::Bytes(text.len() as u64));
+            group.bench_function(BenchmarkId::new(format, host_count), |bencher| {
+                bencher.iter(|| Fabric::parse(black_box(&text)))
+            });
+        }
+    }
+}
+
+/// Prints how far below the sort by switch the suite's large cases come, for each pair of weights.
+#[expect(clippy::print_stdout, reason = "the table is this benchmark's result")]
+fn suite() {
+    let mut gains: BTreeMap<(u64, u64), Vec<[f64; 3]>> = BTreeMap::new();
+    let cases = include_str!("../../tests/cases/order/suite.jsonl").lines();
+    for case in cases
+        .map(|line| serde_json::from_str::<Value>(line).expect("a case"))
+        .filter(|case| case["kind"] == "large")
+    {
+        let number = |key: &str| case[key].as_f64().expect("a number");
+        let fabric = fabric(&serde_json::from_value::<Vec<_>>(case["pods"].clone()).expect("pods"));
+        let (data, pipeline) = (number("dp_weight"), number("pp_weight"));
+        let order = order(
+            fabric.hosts(),
+            Some(&fabric),
+            &request(number("stages") as usize, data, pipeline),
+        )
+        .expect("an order");
+        let costs = [
+            order.report().expect("a report").after().cost(),
+            number("best_known"),
+            number("lower_bound"),
+        ];
+        gains
+            .entry((pipeline as u64, data as u64))
+            .or_default()
+            .push(costs.map(|cost| 100.0 * (1.0 - cost / number("sorted_cost"))));
+    }
+    println!("percent under the sort by switch\nDP:PP  rankwright  best known  lower bound");
+    for ((pipeline, data), cases) in gains {
+        let [ours, known, bound] = [0, 1, 2]
+            .map(|column| cases.iter().map(|case| case[column]).sum::<f64>() / cases.len() as f64);
+        println!("{data:>3}:{pipeline} {ours:>11.1} {known:>11.1} {bound:>12.1}");
+    }
+}

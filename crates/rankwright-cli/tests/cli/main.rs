@@ -9,6 +9,8 @@ mod log;
 mod manual;
 mod network;
 mod place;
+mod order;
 mod ranktable;
 mod simulate;
 mod support;
+mod topology;

@@ -4,7 +4,7 @@
 //! starting with the sort by switch:
 //!
 //! 1. [`survey`] pours the whole fabric along paths of many shapes, so that each group fills a tile;
-//! 2. [`regroup`] pours a few neighbouring groups again, along a path that suits just them;
+//! 2. [`regroup`] pours a few neighbouring leaves again, along a path that suits just them;
 //! 3. [`exchange`] swaps single hosts.
 //!
 //! Effort is counted in steps and the random numbers have a fixed seed, so results repeat.
@@ -32,7 +32,12 @@ use crate::job::Job;
 
 /// Steps for each host in one round. More does less good than a fresh round.
 const ROUND_STEPS_PER_HOST: usize = 20_000;
-const SURVEY_PERCENT: usize = 45;
+const SMALL_STEPS_PER_HOST: usize = 30_000;
+const USUAL_STEPS: usize = 2_400_000;
+const STEPS_PER_HOST: usize = 900;
+/// Beyond this, effort stops growing.
+const MOST_SEARCHED_HOSTS: usize = 65_536;
+const SURVEY_PERCENT: usize = 40;
 const EXCHANGE_PERCENT: usize = 5;
 /// How often a search that raised DP crossings is tried again.
 const CAUTIOUS_RETRIES: usize = 2;
@@ -120,7 +125,9 @@ pub(crate) fn cheapest(job: &Job, sorted: &[usize], is_free: &[bool]) -> Vec<usi
 
 /// Small jobs get many rounds, middling ones the same effort, and large ones a share for each host.
 fn total_steps(host_count: usize) -> usize {
-    (host_count.min(1 << 16) * 1_300).max(host_count.min(64) * 45_000)
+    let small = host_count.saturating_mul(SMALL_STEPS_PER_HOST);
+    let large = host_count.min(MOST_SEARCHED_HOSTS) * STEPS_PER_HOST;
+    small.min(USUAL_STEPS).max(large)
 }
 
 struct Search<'a> {

@@ -1,82 +1,70 @@
-//! Taking a few neighbouring groups off the board and pouring them back in another way.
+//! Taking a few neighbouring leaves off the board and pouring them back in another way.
 
 use super::Search;
 use super::grid::Shape;
 use super::heat::{below, cooled, tolerance, within};
 
 const HEAT: f64 = 0.1;
-const POUR_HEAT: f64 = 0.3;
+const POUR_HEAT: f64 = 0.2;
 const POUR_STEPS_PER_LEAF: usize = 30;
-const MOST_LEAVES: usize = 7;
-const MOST_UPPER_GROUPS: usize = 3;
-/// One move in so many takes whole groups of the next level up.
-const CLIMB_ODDS: usize = 12;
-/// One group in so many comes from anywhere, so that distant rings can trade leaves.
-const JUMP_ODDS: usize = 50;
-const RESHAPE_TRIES: usize = 3;
+const MOST_LEAVES: usize = 8;
+/// One leaf in so many comes from anywhere, so that distant rings can trade leaves.
+const JUMP_ODDS: usize = 30;
+const RESHAPE_TRIES: usize = 4;
 
 impl Search<'_> {
     pub(super) fn regroup(&mut self, steps: usize) {
-        let tree = self.board.tree;
         let span = self.pour.steps..self.pour.steps + steps;
         while self.pour.steps < span.end {
             let heat = cooled(HEAT * self.unit_cost(), &span, self.pour.steps);
-            let level = (1..tree.depth())
-                .take_while(|_| below(&mut self.rng, CLIMB_ODDS) == 0)
-                .count();
-            let groups = self.random_cluster(level);
             let allowance = tolerance(&mut self.rng, heat);
-            self.repour(level, &groups, allowance, true);
+            let leaves = self.random_cluster();
+            self.repour(&leaves, allowance);
         }
     }
 
-    /// Seeks a better path for the children of a group within the group's own cells, and so on down.
-    pub(super) fn reshape_inside(&mut self, level: usize, group: usize) {
-        let children = Vec::from_iter(self.board.tree.levels[level][group].children.clone());
-        if children.len() > 1 {
-            (0..RESHAPE_TRIES).for_each(|_| self.repour(level - 1, &children, 0.0, false));
-        }
-        children
-            .into_iter()
-            .for_each(|child| self.reshape_inside(level - 1, child));
-    }
-
-    /// Groups of one level that mostly touch each other, in rising order.
-    fn random_cluster(&mut self, level: usize) -> Vec<usize> {
+    /// Seeks a better path for the leaves of each upper group, within the group's own cells.
+    pub(super) fn reshape_groups(&mut self) {
         let tree = self.board.tree;
-        let most = if level == 0 {
-            MOST_LEAVES
-        } else {
-            MOST_UPPER_GROUPS
-        };
-        let wanted = within(&mut self.rng, &(2..most + 1));
-        let mut groups = vec![tree.owners[level][below(&mut self.rng, tree.hosts.len())]];
+        for group in tree.levels[1..tree.depth()].iter().rev().flatten() {
+            let leaves = Vec::from_iter(tree.leaves_of(group));
+            if leaves.len() > 1 {
+                (0..RESHAPE_TRIES).for_each(|_| self.repour(&leaves, 0.0));
+            }
+        }
+    }
+
+    /// Leaves that mostly touch each other, in rising order.
+    fn random_cluster(&mut self) -> Vec<usize> {
+        let tree = self.board.tree;
+        let wanted = within(&mut self.rng, &(2..MOST_LEAVES + 1)).min(tree.levels[0].len());
+        let mut leaves = vec![tree.owners[0][below(&mut self.rng, tree.hosts.len())]];
         for _ in 0..8 * wanted {
-            let from = &tree.levels[level][groups[below(&mut self.rng, groups.len())]];
+            let from = &tree.levels[0][leaves[below(&mut self.rng, leaves.len())]];
             let from = within(&mut self.rng, &from.slots);
             let next = self
                 .random_neighbour(from)
                 .filter(|_| below(&mut self.rng, JUMP_ODDS) > 0);
-            let group =
-                tree.owners[level][next.unwrap_or_else(|| below(&mut self.rng, tree.hosts.len()))];
-            if !groups.contains(&group) {
-                groups.push(group);
+            let leaf =
+                tree.owners[0][next.unwrap_or_else(|| below(&mut self.rng, tree.hosts.len()))];
+            if !leaves.contains(&leaf) {
+                leaves.push(leaf);
             }
-            if groups.len() == wanted {
+            if leaves.len() == wanted {
                 break;
             }
         }
-        groups.sort_unstable();
-        groups
+        leaves.sort_unstable();
+        leaves
     }
 
-    /// Pours groups back into their own cells, and undoes it if the cost rises beyond `allowance`.
-    fn repour(&mut self, level: usize, groups: &[usize], allowance: f64, reshapes: bool) {
+    /// Pours leaves back into their own cells, and undoes it if the cost rises beyond `allowance`.
+    fn repour(&mut self, leaves: &[usize], allowance: f64) {
         let tree = self.board.tree;
         let slots = || {
-            groups
+            leaves
                 .iter()
-                .flat_map(|&group| tree.levels[level][group].slots.clone())
+                .flat_map(|&leaf| tree.levels[0][leaf].slots.clone())
         };
         let cells: Vec<usize> = slots().map(|slot| self.board.cells()[slot]).collect();
         let cost = self.board.cost_around(&cells);
@@ -84,11 +72,7 @@ impl Search<'_> {
         let mut path = cells.clone();
         let shape = self.random_shape(&cells);
         self.grid.walk(&mut path, shape);
-        let leaves: Vec<usize> = groups
-            .iter()
-            .flat_map(|&group| tree.leaves_of(level, group))
-            .collect();
-        self.pour.load(tree, &leaves);
+        self.pour.load(tree, leaves);
         self.pour.arrange(
             &self.board,
             &path,
@@ -97,11 +81,6 @@ impl Search<'_> {
             &mut self.rng,
         );
         self.pour.place(&mut self.board, &path);
-        if reshapes {
-            groups
-                .iter()
-                .for_each(|&group| self.reshape_inside(level, group));
-        }
 
         if self.board.cost_around(&cells) - cost > allowance {
             slots()

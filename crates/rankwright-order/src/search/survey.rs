@@ -78,15 +78,13 @@ impl Search<'_> {
     }
 
     fn try_shape(&mut self, shape: Shape, steps: usize) -> Trial {
-        let tree = self.board.tree;
         let mut path = self.board.cells().to_vec();
         self.grid.walk(&mut path, shape);
         self.load_everything();
         self.pour
             .arrange(&self.board, &path, steps, SURVEY_HEAT, &mut self.rng);
         self.pour.place(&mut self.board, &path);
-        let top = tree.depth() - 1;
-        (0..tree.levels[top].len()).for_each(|group| self.reshape_inside(top, group));
+        self.reshape_groups();
         Trial {
             shape,
             cost: self.board.cost(),

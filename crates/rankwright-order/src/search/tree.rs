@@ -28,7 +28,6 @@ pub(super) struct Tree {
 #[derive(Debug, Clone)]
 pub(super) struct Group {
     pub(super) slots: Range<usize>,
-    pub(super) children: Range<usize>,
 }
 
 impl Tree {
@@ -76,12 +75,8 @@ impl Tree {
         let (mut groups, mut owners) = (Vec::new(), Vec::new());
         for members in self.hosts.chunk_by(|&a, &b| is_together(a, b)) {
             let slots = owners.len()..owners.len() + members.len();
-            let children = self
-                .owners
-                .last()
-                .map_or(0..0, |below| below[slots.start]..below[slots.end - 1] + 1);
             owners.resize(slots.end, groups.len());
-            groups.push(Group { slots, children });
+            groups.push(Group { slots });
         }
         self.levels.push(groups);
         self.owners.push(owners);
@@ -96,8 +91,8 @@ impl Tree {
         &self.levels[level][self.owners[level][slot]]
     }
 
-    pub(super) fn leaves_of(&self, level: usize, group: usize) -> Range<usize> {
-        let slots = &self.levels[level][group].slots;
+    pub(super) fn leaves_of(&self, group: &Group) -> Range<usize> {
+        let slots = &group.slots;
         self.owners[0][slots.start]..self.owners[0][slots.end - 1] + 1
     }
 
