@@ -1,6 +1,6 @@
 //! From hosts and a request to an order.
 
-use rankwright_topology::{Fabric, Host};
+use rankwright_topology::{Fabric, Host, sorted_indices};
 
 use crate::job::Job;
 use crate::pins::{fill, pins};
@@ -23,8 +23,7 @@ pub fn order(
     request: &Request,
 ) -> Result<Order, OrderError> {
     request.parallelism.data_size(hosts.len())?;
-    let mut sorted: Vec<usize> = (0..hosts.len()).collect();
-    sorted.sort_by_key(|&index| &hosts[index]);
+    let mut sorted = sorted_indices(hosts);
     let pins = pins(hosts, &sorted, fabric, request)?;
     let Some(fabric) = fabric else {
         return Ok(Order::new(hosts, fill(&pins, &sorted)));

@@ -127,9 +127,15 @@ fn parse_ipv6(text: &str) -> Option<Result<Ipv6Addr, HostError>> {
     Some(address.map_err(|_| HostError::Address(text.into())))
 }
 
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_')
+}
+
 fn check_name(text: &str) -> Result<(), HostError> {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_');
-    if let Some(character) = text.chars().find(|&c| !is_allowed(c)) {
+    if let Some(character) = text
+        .chars()
+        .find(|&c| !u8::try_from(c).is_ok_and(is_name_byte))
+    {
         return Err(HostError::Character {
             name: text.into(),
             character,

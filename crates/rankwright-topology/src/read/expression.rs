@@ -31,14 +31,19 @@ struct Range {
 }
 
 impl<'a> Expression<'a> {
+    /// One name, with no range in it.
+    pub(super) fn plain(text: &'a str) -> Self {
+        Self {
+            text,
+            prefix: text,
+            brackets: Vec::new(),
+        }
+    }
+
     pub(super) fn parse(text: &'a str, findings: &mut Findings<'_>) -> Option<Self> {
         let is_ipv6 = text.starts_with('[') && text.matches(':').nth(1).is_some();
         if is_ipv6 || !text.bytes().any(|byte| byte == b'[' || byte == b']') {
-            return Some(Self {
-                text,
-                prefix: text,
-                brackets: Vec::new(),
-            });
+            return Some(Self::plain(text));
         }
         if text.matches('[').count() > MAX_NESTING {
             findings.push_at(text, limits::too_deep());

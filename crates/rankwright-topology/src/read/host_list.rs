@@ -10,6 +10,7 @@ use rankwright_diagnostic::{Diagnostic, Parsed};
 use super::expression::{Budget, Expression};
 use super::findings::{Findings, quoted};
 use super::words;
+use crate::host::is_name_byte;
 use crate::{Host, rules};
 
 /// Hosts in the order written, repeats included, each with the slots that its line gave it.
@@ -155,6 +156,13 @@ struct Entries<'a> {
 impl<'a> Entries<'a> {
     /// Reads runs of hosts, each followed by the settings that apply to the whole run.
     fn read_line(&mut self, line: &'a str, findings: &mut Findings<'_>) {
+        // Most lines of a long list are one bare name, which needs none of the care below.
+        if line.bytes().all(is_name_byte) {
+            if self.budget.spend(1, line, findings) {
+                self.entries.push((Expression::plain(line), None));
+            }
+            return;
+        }
         let mut run = self.entries.len();
         let mut details: Option<Details> = None;
         let mut previous: Option<&str> = None;
