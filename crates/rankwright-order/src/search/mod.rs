@@ -30,14 +30,18 @@ use self::tree::Tree;
 use crate::Traffic;
 use crate::job::Job;
 
-/// Steps for each host in one round. More does less good than a fresh round.
-const ROUND_STEPS_PER_HOST: usize = 20_000;
-const SMALL_STEPS_PER_HOST: usize = 30_000;
-const USUAL_STEPS: usize = 2_400_000;
-const STEPS_PER_HOST: usize = 900;
-/// Beyond this, effort stops growing.
+/// The effort for a job of middling size.
+const USUAL_STEPS: usize = 2_100_000;
+/// A small job gets no more than this for each host.
+const MOST_STEPS_PER_HOST: usize = 30_000;
+/// A large job gets this for each host, up to `MOST_SEARCHED_HOSTS`.
+const FEWEST_STEPS_PER_HOST: usize = 550;
 const MOST_SEARCHED_HOSTS: usize = 65_536;
+/// More for each host in one round does less good than a fresh round.
+const ROUND_STEPS_PER_HOST: usize = 10_000;
+/// How the steps of a round are shared among its phases.
 const SURVEY_PERCENT: usize = 40;
+const REGROUP_PERCENT: usize = 55;
 const EXCHANGE_PERCENT: usize = 5;
 /// How often a search that raised DP crossings is tried again.
 const CAUTIOUS_RETRIES: usize = 2;
@@ -106,7 +110,7 @@ pub(crate) fn cheapest(job: &Job, sorted: &[usize], is_free: &[bool]) -> Vec<usi
     let percent = steps / rounds / 100;
     let phases: [&dyn Fn(&mut Search<'_>); 3] = [
         &|search| search.survey(&shapes, SURVEY_PERCENT * percent),
-        &|search| search.regroup((100 - SURVEY_PERCENT - EXCHANGE_PERCENT) * percent),
+        &|search| search.regroup(REGROUP_PERCENT * percent),
         &|search| search.exchange(EXCHANGE_PERCENT * percent),
     ];
     for phase in phases.iter().cycle().take(rounds * phases.len()) {
@@ -123,11 +127,12 @@ pub(crate) fn cheapest(job: &Job, sorted: &[usize], is_free: &[bool]) -> Vec<usi
     best.1
 }
 
-/// Small jobs get many rounds, middling ones the same effort, and large ones a share for each host.
 fn total_steps(host_count: usize) -> usize {
-    let small = host_count.saturating_mul(SMALL_STEPS_PER_HOST);
-    let large = host_count.min(MOST_SEARCHED_HOSTS) * STEPS_PER_HOST;
-    small.min(USUAL_STEPS).max(large)
+    let counted = host_count.min(MOST_SEARCHED_HOSTS);
+    USUAL_STEPS.clamp(
+        counted * FEWEST_STEPS_PER_HOST,
+        counted * MOST_STEPS_PER_HOST,
+    )
 }
 
 struct Search<'a> {

@@ -202,6 +202,8 @@ impl Budget {
             }
             expressions.extend(self.expression(item, findings));
         }
+        // A file may hold a million lists of one.
+        expressions.shrink_to_fit();
         expressions
     }
 }

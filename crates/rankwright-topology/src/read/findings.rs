@@ -2,6 +2,7 @@
 
 use rankwright_diagnostic::{Diagnostic, Rule, Span, limits};
 
+use super::words;
 use crate::{Host, HostError, rules};
 
 /// A file of another kind gives a finding on every line; these many make the point.
@@ -28,6 +29,22 @@ impl<'a> Findings<'a> {
             self.text
         };
         text.trim_start_matches('\u{feff}')
+    }
+
+    /// The lines of a text in which each describes a host or a switch. If there are too many,
+    /// there are none: counting them is much cheaper than reading up to the limit.
+    pub(super) fn lines<'t>(
+        &mut self,
+        text: &'t str,
+    ) -> impl Iterator<Item = &'t str> + Clone + use<'t> {
+        const HEADING_LINES: usize = 16;
+        let excess = (text.len() > 2 * limits::MAX_HOSTS)
+            .then(|| words::lines(text).nth(limits::MAX_HOSTS + HEADING_LINES));
+        if let Some(line) = excess.flatten() {
+            self.push_at(line, limits::too_many_hosts());
+            return words::lines("");
+        }
+        words::lines(text)
     }
 
     pub(super) fn has_errors(&self) -> bool {

@@ -45,7 +45,7 @@ impl HostList {
     pub fn parse(text: &str) -> Parsed<Self> {
         let mut findings = Findings::new(text);
         let mut entries = Entries::default();
-        for (index, line) in words::lines(findings.body()).enumerate() {
+        for (index, line) in findings.lines(findings.body()).enumerate() {
             if entries.budget.is_exceeded() || findings.is_full() {
                 break;
             }

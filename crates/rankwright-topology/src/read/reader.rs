@@ -91,7 +91,7 @@ impl FabricReader {
     /// Reads lines that each list the names, addresses and GUIDs of one node, as `/etc/hosts` does.
     pub fn read_aliases(&mut self, text: &str) {
         let mut findings = Findings::new(text);
-        for line in words::lines(findings.body()) {
+        for line in findings.lines(findings.body()) {
             let mut names: Vec<Host> = Vec::new();
             for word in words::items(line) {
                 if findings.is_full() || !self.collected.aliases.spend(1, word, &mut findings) {

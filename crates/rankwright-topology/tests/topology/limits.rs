@@ -32,6 +32,11 @@ fn too_many_hosts_are_refused_before_any_is_made() {
 }
 
 #[test]
+fn too_many_lines_are_refused() {
+    assert_refused(&HostList::parse(&"a\n".repeat(1_100_000)));
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let chain = |depth: usize| {
         let upper =

@@ -38,7 +38,7 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
     let mut topology = Topology::default();
     let mut record = None;
     let text = join_continued_lines(text);
-    for line in words::lines(&text) {
+    for line in context.findings.lines(&text) {
         if line
             .split_whitespace()
             .next()

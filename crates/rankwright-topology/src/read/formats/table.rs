@@ -33,7 +33,9 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
     let is_tab_sheet = words::lines(text)
         .take(HEADING_SEARCH_ROWS)
         .any(is_tab_heading);
-    let mut lines = words::lines(text)
+    let mut lines = context
+        .findings
+        .lines(text)
         .map(|line| (line, cells(line, is_tab_sheet)))
         .filter(|(_, cells)| !cells.is_empty())
         .peekable();
@@ -171,6 +173,7 @@ fn read_row<'a>(
             .collected
             .hosts
             .list(names.remove(0), &mut context.findings);
+        names.shrink_to_fit();
         return Some(Row {
             hosts,
             aliases: names,
