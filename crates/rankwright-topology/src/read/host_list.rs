@@ -266,7 +266,15 @@ impl Details {
                     .chars()
                     .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
         };
-        if key.eq_ignore_ascii_case("slots") {
+        if key.eq_ignore_ascii_case("slots") && self.slots.is_some() {
+            let help = "give one number of slots; a range of hosts is written gpu[1-3]";
+            findings.report(
+                &rules::HOST_SLOTS_INVALID,
+                place,
+                "this host's slots are given twice",
+                help,
+            );
+        } else if key.eq_ignore_ascii_case("slots") {
             self.slots = slots(words::unquote(value), place, findings);
             self.text
                 .extend(self.slots.map(|slots| format!(" slots={slots}")));

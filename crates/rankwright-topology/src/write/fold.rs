@@ -25,7 +25,10 @@ pub fn fold(hosts: &[Host]) -> String {
             text.push(',');
         }
         text.push_str(family[0].prefix);
-        if let [only] = family {
+        // A bare number after a host would be read as its slots.
+        if let [only] = family
+            && (!only.prefix.is_empty() || only.number.is_none())
+        {
             text.push_str(only.digits);
         } else {
             push_ranges(&mut text, family);

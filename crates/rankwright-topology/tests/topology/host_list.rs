@@ -102,13 +102,21 @@ fn every_problem_is_reported_at_its_place() {
 }
 
 #[test]
+fn numbers_after_a_host_are_not_taken_for_more_hosts() {
+    assert_eq!(
+        messages(&HostList::parse("gpu1,2,3")),
+        ["this host's slots are given twice"]
+    );
+}
+
+#[test]
 fn folding_splits_the_ranges_that_slurm_would_not_expand() {
     let list = HostList::parse("n[1-70000]").value;
     assert_eq!(fold(list.hosts()), "n[1-65536,65537-70000]");
 }
 
 fn hosts() -> impl Strategy<Value = Vec<Host>> {
-    let name = "(n|r1n|10\\.0\\.0\\.1|fd00::1|n0)(8|9|10|11|99)?"
+    let name = "(|n|r1n|10\\.0\\.0\\.1|fd00::1|n0)(8|9|10|11|99)?"
         .prop_filter_map("a host", |name| name.parse().ok());
     prop::collection::vec(name, 1..20)
 }
