@@ -11,8 +11,7 @@ use crate::{Demand, DeviceSet, Layout, Request, Split, Strategy};
 pub(super) enum Objective {
     /// The best score, which a node's class alone decides.
     Score,
-    /// Beside the job that has run longest, as it is the least likely to end soon. Its age counts
-    /// half where the pod would break into an idle domain.
+    /// On the node least likely to fall idle anyway: one that is full, and has an old job.
     Age { now: u64 },
     /// Where the job least delays the moment that its node falls idle.
     Drain(Forecast),
@@ -49,13 +48,24 @@ impl Objective {
     }
 
     /// A cost that no member of a class can beat, so that most classes need no visit.
-    pub(super) fn floor(self, class: &Class, misfit: i32, strategy: Strategy) -> Cost {
+    pub(super) fn floor(
+        self,
+        class: &Class,
+        demand: Demand,
+        misfit: i32,
+        strategy: Strategy,
+    ) -> Cost {
         match (self, strategy) {
             (Self::Score, _) => Cost::of_misfit(misfit),
             (Self::Age { now }, Strategy::Packed) => {
                 let oldest = class.keyed.first().map(|(key, _)| key.0 - 1);
                 Cost {
-                    main: seniority_cost(now, oldest, false),
+                    main: seniority_cost(
+                        now,
+                        oldest,
+                        class.layout.usable(class.state, demand.reach),
+                        false,
+                    ),
                     ..Cost::default()
                 }
             }
@@ -100,22 +110,32 @@ impl Objective {
             Self::Age { now } => {
                 let oldest = tenants.iter().map(|tenant| tenant.start).min();
                 cheapest_pick(layout, usable, demand, |domains| {
-                    seniority_cost(now, oldest, domains.is_subset(usable))
+                    seniority_cost(now, oldest, usable, domains.is_subset(usable))
                 })
             }
             Self::Drain(forecast) => {
                 let cost = forecast.cost_beside(tenants);
-                // Floats from 0 up are in the order of their bits.
-                cheapest_pick(layout, usable, demand, |domains| cost(domains).to_bits())
+                cheapest_pick(layout, usable, demand, |domains| ordered(cost(domains)))
             }
         }
     }
 }
 
-/// `oldest` is the earliest start among a node's jobs.
-fn seniority_cost(now: u64, oldest: Option<u64>, breaks_idle_domain: bool) -> u64 {
+/// The reverse of how likely a node is to stay busy. `oldest` is the earliest start of its jobs.
+fn seniority_cost(
+    now: u64,
+    oldest: Option<u64>,
+    usable: DeviceSet,
+    breaks_idle_domain: bool,
+) -> u64 {
     let age = oldest.map_or(0, |start| now.saturating_sub(start).saturating_add(1));
-    u64::MAX - age.saturating_mul(if breaks_idle_domain { 1 } else { 2 })
+    let discount = usable.len().pow(2) * if breaks_idle_domain { 3 } else { 1 };
+    u64::MAX - ordered(age as f64 / discount as f64)
+}
+
+/// Floats from 0 up are in the order of their bits.
+fn ordered(value: f64) -> u64 {
+    value.to_bits()
 }
 
 /// The legal devices for which `main` is least, given all devices of the domains that they lie in.

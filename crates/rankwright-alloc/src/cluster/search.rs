@@ -102,7 +102,10 @@ impl<'a> Search<'a> {
             let Some(misfit) = self.misfit(class) else {
                 continue;
             };
-            if best.beats(self.objective.floor(class, misfit, self.cluster.strategy)) {
+            if best.beats(
+                self.objective
+                    .floor(class, self.demand, misfit, self.cluster.strategy),
+            ) {
                 continue;
             }
             self.objective.shortlist(class, count, |id| {
