@@ -15,6 +15,7 @@ mod weights;
 pub use error::OrderError;
 pub use order::{Order, order};
 pub use parallelism::Parallelism;
+pub use rankwright_topology::{Fabric, Host};
 pub use report::{Crossings, Report};
 pub use request::Request;
 pub use weights::{Model, Traffic, Weights};

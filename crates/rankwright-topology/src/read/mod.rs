@@ -1,5 +1,6 @@
 //! Host lists and topology files.
 
+mod entries;
 mod expression;
 mod findings;
 mod format;

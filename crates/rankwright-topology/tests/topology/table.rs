@@ -52,6 +52,13 @@ fn a_table_that_is_a_tree_only_from_the_top_is_read_so() {
 }
 
 #[test]
+fn a_heading_says_which_columns_are_switches() {
+    let parsed = Fabric::parse("Pod,Host,,ToR id,Notes\np,n1,,Leaf 1,new\np,n2,,Leaf\u{a0}1");
+    assert_eq!(outline(&parsed.value), "p(Leaf 1(n[1-2]))");
+    assert_eq!(messages(&parsed), ["column `Notes` is not read"]);
+}
+
+#[test]
 fn bad_rows_are_named() {
     for (text, message) in [
         ("n1 a\nn2", "`n2` is not a host followed by its switches"),

@@ -15,7 +15,7 @@ pub(super) fn read_json(text: &str, context: &mut Context<'_>) {
     {
         Ok(documents) => read(&documents, context),
         Err(error) if error.to_string().starts_with("recursion limit") => {
-            context.findings.push(limits::too_deep())
+            context.findings.push(limits::too_deep());
         }
         Err(error) => {
             let line = text

@@ -30,7 +30,7 @@ enum Kind {
 pub(super) fn read(text: &str, context: &mut Context<'_>) {
     let mut node = None;
     let mut seen = HashSet::default();
-    for line in text.lines().map(str::trim) {
+    for line in text.split(['\n', '\r']).map(str::trim) {
         let cable = match line.split_whitespace().next() {
             Some("Switch" | "Ca" | "Rt") => {
                 node = quoted_end(line);
@@ -51,7 +51,7 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
             Some(Some([near, far]))
                 if seen.insert((near.guid.min(far.guid), near.guid.max(far.guid))) =>
             {
-                add_cable(near, far, context)
+                add_cable(near, far, context);
             }
             Some(_) => {}
             None => {

@@ -58,7 +58,10 @@ fn scalar(value: &Value) -> Option<&str> {
 /// Reads headings that end in `TLV`, each with its value on the next line.
 pub(super) fn read_hccn_tool(text: &str, context: &mut Context<'_>) {
     let mut neighbours: Vec<Neighbour<'_>> = Vec::new();
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let lines = text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
     for (heading, value) in lines
         .clone()
         .zip(lines.skip(1))

@@ -1,6 +1,7 @@
 //! One module for each source of topology.
 
 mod cloud;
+mod columns;
 mod document;
 mod infiniband;
 mod kubernetes;

@@ -60,10 +60,10 @@ pub(super) fn read(entries: &[&Value], context: &mut Context<'_>) {
             stray,
         ) {
             (Some(name), Some(nodes), _, None) if kind == "block" => {
-                topology.add_block(name, nodes, context)
+                topology.add_block(name, nodes, context);
             }
             (Some(name), Some(nodes), Some(children), None) => {
-                topology.add_switch(name, nodes, children, context)
+                topology.add_switch(name, nodes, children, context);
             }
             (name, ..) => {
                 let message = format!(

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, limits};
 
 use super::Context;
+use super::columns::Columns;
 use crate::read::expression::Expression;
 use crate::read::findings::quoted;
 use crate::read::words::{self, DELIMITERS};
@@ -54,7 +55,6 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
         }
         lines.next();
     }
-    let mut host_columns = vec![0];
     let mut titles = lines
         .clone()
         .take(HEADING_SEARCH_ROWS)
@@ -62,15 +62,14 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
     let heading = titles.position(|(_, cells)| {
         cells.len() > 1 && cells.iter().any(|cell| words::is_host_heading(cell))
     });
-    if let Some((_, heading)) = heading.and_then(|row| lines.nth(row)) {
-        host_columns = (0..heading.len())
-            .filter(|&column| words::is_host_heading(heading[column]))
-            .collect();
-    }
+    let columns = match heading.and_then(|row| lines.nth(row)) {
+        Some((_, heading)) => Columns::from_heading(&heading, context),
+        None => Columns::plain(),
+    };
 
     let mut rows = Vec::new();
     for (line, cells) in lines {
-        rows.extend(read_row(line, &cells, &host_columns, context));
+        rows.extend(read_row(line, &cells, &columns, context));
         if context.should_stop() {
             return;
         }
@@ -145,19 +144,10 @@ fn starts_with_host_list(line: &str) -> bool {
 fn read_row<'a>(
     line: &str,
     cells: &[&'a str],
-    host_columns: &[usize],
+    columns: &Columns,
     context: &mut Context<'_>,
 ) -> Option<Row<'a>> {
-    let (mut names, mut switches) = (Vec::new(), Vec::new());
-    for (column, &cell) in cells.iter().enumerate() {
-        if host_columns.contains(&column) {
-            &mut names
-        } else {
-            &mut switches
-        }
-        .push(cell);
-    }
-    names.retain(|name| !name.is_empty());
+    let (mut names, switches) = (columns.names(cells), columns.switches(cells));
     if switches.len() > limits::MAX_NESTING {
         context.findings.push_at(line, limits::too_deep());
         return None;
@@ -215,9 +205,14 @@ fn attach(rows: &[Row<'_>], context: &mut Context<'_>) {
         while let Some(parent) = parents.get(&(path.len() - 1, path[path.len() - 1])) {
             path.push(parent);
         }
+        // A no-break space must not make a second switch of `Leaf 1`.
+        let path: Vec<String> = path
+            .iter()
+            .map(|name| name.replace(char::is_whitespace, " "))
+            .collect();
         let mut hosts = Vec::new();
         row.hosts.iter().for_each(|expression| {
-            expression.for_each_host(&mut context.findings, |host| hosts.push(host))
+            expression.for_each_host(&mut context.findings, |host| hosts.push(host));
         });
         if let [host] = hosts.as_slice() {
             context.add_aliases(host, &row.aliases);
