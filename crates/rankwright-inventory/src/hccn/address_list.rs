@@ -3,7 +3,8 @@ use std::net::IpAddr;
 
 use rankwright_diagnostic::Span;
 
-use super::slips::{is_comma, quote_kind};
+use super::slips::quote_kind;
+use crate::syntax::is_comma;
 
 /// A comma-separated list of addresses, such as `deviceip`. It is empty if the variable is not set.
 ///

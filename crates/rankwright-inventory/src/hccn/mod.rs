@@ -1,6 +1,7 @@
 //! The `[hccn]` group as typed values.
 
 mod address_list;
+mod lists;
 mod names;
 mod node;
 mod reader;

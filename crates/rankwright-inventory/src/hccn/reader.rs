@@ -28,23 +28,17 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
     } else {
         Vec::new()
     };
+
     let Reader {
-        values:
-            ValueReader {
-                addresses,
-                ip_version,
-                ..
-            },
-        readings,
-        ..
+        values, readings, ..
     } = reader;
     let mut hccn = HccnInventory {
         inventory,
         nodes,
         readings,
-        addresses,
+        addresses: values.addresses,
         gateways: HashMap::default(),
-        ip_version,
+        ip_version: values.ip_version,
     };
     index_gateways(&mut hccn);
     if is_whole {
@@ -55,7 +49,8 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
 
 struct Reader<'a, 'f> {
     values: ValueReader<'f>,
-    /// For each key, the last variable that was read without a finding, and its reading. The next host's is often the same.
+    /// For each key, the last variable that was read without a finding, and its reading.
+    /// The next host's is often the same.
     latest: [Option<(Variable<'a>, u32)>; Key::ALL.len()],
     readings: Vec<Reading>,
     /// Each assignment's reading, once it has one that holds for every host.
@@ -72,7 +67,7 @@ impl<'a> Reader<'a, '_> {
         let inherited_by = inventory.inheritance(Key::ALL.map(Key::name));
         let mut nodes = Vec::with_capacity(group.direct_hosts().len());
         self.readings.reserve(inventory.assignments.len());
-        let mut masks: Vec<(Range<usize>, Variable<'_>)> = Vec::new();
+        let mut masks = Vec::new();
         for (host, line) in group
             .hosts()
             .filter_map(|host| Some((host, line_of(host)?)))
@@ -89,16 +84,9 @@ impl<'a> Reader<'a, '_> {
                 match own[key as usize]
                     .or_else(|| inherited[key as usize].map(|index| inventory.variable_at(index)))
                 {
-                    Some(found) if key == Key::Netmask => match masks.last_mut() {
-                        Some((run, mask))
-                            if run.end == nodes.len()
-                                && mask.index == found.index
-                                && !found.has_expressions() =>
-                        {
-                            run.end += 1
-                        }
-                        _ => masks.push((nodes.len()..nodes.len() + 1, found)),
-                    },
+                    Some(found) if key == Key::Netmask => {
+                        extend_runs(&mut masks, nodes.len(), found);
+                    }
                     Some(found) => readings[key as usize] = self.reading(key, found, host),
                     None if line.is_damaged || !key.is_required() => {}
                     None => self.missing(key, host, line.pattern, header),
@@ -201,6 +189,22 @@ impl<'a> Reader<'a, '_> {
             .with_span(header.unwrap_or(line))
         };
         self.values.findings.push_alike(key, found.with_help(help));
+    }
+}
+
+/// Notes that a node has a variable, in runs of nodes that share it.
+fn extend_runs<'a>(
+    runs: &mut Vec<(Range<usize>, Variable<'a>)>,
+    node: usize,
+    variable: Variable<'a>,
+) {
+    match runs.last_mut() {
+        Some((run, shared))
+            if run.end == node && shared.index == variable.index && !variable.has_expressions() =>
+        {
+            run.end += 1;
+        }
+        _ => runs.push((node..node + 1, variable)),
     }
 }
 

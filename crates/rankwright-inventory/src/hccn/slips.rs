@@ -8,7 +8,7 @@ use rankwright_diagnostic::{Diagnostic, Edit, Fix, Span};
 
 use crate::inventory::Place;
 use crate::key::Key;
-use crate::syntax::literal;
+use crate::syntax::{is_comma, literal};
 use crate::{Value, rules};
 
 /// The slips in one value. Offsets count from its start.
@@ -270,10 +270,6 @@ pub(super) fn quote_kind(c: char) -> Option<char> {
         '\'' | '‘' | '’' | '＇' => Some('\''),
         _ => None,
     }
-}
-
-pub(super) fn is_comma(c: char) -> bool {
-    matches!(c, ',' | '，' | '、')
 }
 
 /// What a character from a Chinese keyboard or a web page stands for. An invisible one stands for nothing.

@@ -7,7 +7,7 @@ use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, Fix, Rule, Span, is_secret_name, limits};
 
 use super::slips::Slips;
-use super::{AddressList, Content, DscpTc, IpVersion, Netmask, PfcBitmap};
+use super::{Content, DscpTc, IpVersion, Netmask, PfcBitmap};
 use crate::findings::shown;
 use crate::key::Key;
 use crate::syntax::literal;
@@ -26,9 +26,9 @@ pub(super) struct ValueReader<'f> {
 
 /// A variable in the course of being read.
 #[derive(Clone, Copy)]
-struct Subject<'a> {
-    key: Key,
-    variable: Variable<'a>,
+pub(super) struct Subject<'a> {
+    pub(super) key: Key,
+    pub(super) variable: Variable<'a>,
     /// The value without a comment after it, if a fix may replace it.
     replaceable: Option<Span>,
 }
@@ -165,86 +165,6 @@ impl<'f> ValueReader<'f> {
         Content::Unreadable
     }
 
-    /// Reads a list that is only addresses and commas, as nearly all are, without looking for slips.
-    fn sound_list(&mut self, key: Key, written: &str) -> Option<Content> {
-        let start = self.addresses.len();
-        let inside = written
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'));
-        for entry in entries(inside.unwrap_or(written)) {
-            let address = entry
-                .parse()
-                .ok()
-                .filter(|_| self.addresses.len() - start < most_entries(key));
-            if address.is_none() {
-                self.addresses.truncate(start);
-                return None;
-            }
-            self.addresses.push(address);
-        }
-        Some(Content::Addresses(
-            start as u32..self.addresses.len() as u32,
-        ))
-    }
-
-    fn address_list(&mut self, subject: Subject<'_>, text: &str) -> Content {
-        let (name, start) = (subject.key.name(), self.addresses.len());
-        let most = most_entries(subject.key);
-        self.addresses
-            .extend(entries(text).take(most + 1).map(|entry| entry.parse().ok()));
-        if self.addresses.len() - start > most {
-            self.addresses.truncate(start);
-            let message = format!("{name} has more entries than the limit of {most}");
-            self.report(
-                subject,
-                &LIMIT_EXCEEDED,
-                message,
-                "give each node a line of its own",
-            );
-            return Content::Unreadable;
-        }
-
-        let list = AddressList {
-            text: subject.variable.whole_text(),
-            span: subject.variable.span(),
-            entries: &self.addresses[start..],
-        };
-        if !list.is_whole() {
-            let faulty = entries(text)
-                .zip(list.spans())
-                .zip(list.entries)
-                .filter(|(_, address)| address.is_none());
-            let mut reported = None;
-            for ((entry, span), _) in faulty {
-                let help = address_advice(entry);
-                // One slip of the kind is enough to show, when a whole list has it.
-                if reported.replace(help) != Some(help) {
-                    let message = format!(
-                        "{} in {name} is not an IP address",
-                        if entry.is_empty() {
-                            "an empty entry".to_owned()
-                        } else {
-                            shown(entry)
-                        }
-                    );
-                    // The hosts of a range share their cause, whatever an expression makes of it.
-                    let cause = if subject.variable.has_expressions() {
-                        &list.text[span.range()]
-                    } else {
-                        entry
-                    };
-                    self.findings.push_alike(
-                        cause,
-                        Diagnostic::new(&rules::INVALID_ADDRESS, message)
-                            .with_span(span)
-                            .with_help(help),
-                    );
-                }
-            }
-        }
-        Content::Addresses(start as u32..self.addresses.len() as u32)
-    }
-
     fn netmask(&mut self, subject: Subject<'_>, text: &str) -> Option<Netmask> {
         let written: Netmask = text.strip_prefix('/').unwrap_or(text).parse().ok()?;
         let mask = match (self.ip_version, written.version()) {
@@ -317,27 +237,19 @@ impl<'f> ValueReader<'f> {
         self.findings.push_alike((subject.key, message), found);
     }
 
-    fn report(&mut self, subject: Subject<'_>, rule: &'static Rule, message: String, help: &str) {
+    pub(super) fn report(
+        &mut self,
+        subject: Subject<'_>,
+        rule: &'static Rule,
+        message: String,
+        help: &str,
+    ) {
         self.findings.push_alike(
             subject.key,
             Diagnostic::new(rule, message)
                 .with_span(subject.variable.span())
                 .with_help(help),
         );
-    }
-}
-
-fn entries(list: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b',', list.as_bytes()).chain([list.len()]);
-    ends.map(move |end| &list[std::mem::replace(&mut start, end + 1)..end])
-}
-
-fn most_entries(key: Key) -> usize {
-    if key == Key::Gateways {
-        limits::MAX_HOSTS
-    } else {
-        limits::MAX_DEVICES
     }
 }
 
@@ -404,26 +316,5 @@ fn expectation(
             "a network",
             "write \"0.0.0.0/0\"",
         ),
-    }
-}
-
-fn address_advice(entry: &str) -> &'static str {
-    let octets = || entry.split('.');
-    if entry.is_empty() {
-        "put one address between each two commas"
-    } else if entry.contains(['x', 'X']) {
-        "replace the placeholder by the real address"
-    } else if entry.contains('{') {
-        "an expression works only on the line of an address range, and without spaces"
-    } else if entry.contains('/') {
-        "leave out the prefix length, which netmask gives"
-    } else if entry.contains([' ', ';']) {
-        "separate addresses with commas"
-    } else if entry.contains(':') {
-        "write eight groups of up to four hexadecimal digits, or fewer and one `::`"
-    } else if octets().any(|octet| octet.len() > 1 && octet.starts_with('0')) {
-        "leave out the leading zero, which some programs read as octal"
-    } else {
-        "write four numbers of 0 to 255 with dots between them"
     }
 }

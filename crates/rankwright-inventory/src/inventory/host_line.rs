@@ -2,23 +2,15 @@
 
 use std::borrow::Cow;
 
-use indexmap::map::Entry;
-use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
-use rankwright_diagnostic::{Diagnostic, Edit, Fix, Severity, Span, limits};
+use rankwright_diagnostic::{Diagnostic, Edit, Fix, Span};
 
 use super::reader::{Reader, Refusal};
 use super::variable::Rarity;
-use super::{Assignment, HostLine, Listing, Place};
+use super::{Assignment, HostLine, Place};
 use crate::key::Key;
 use crate::rules;
-use crate::syntax::host_pattern::HostPattern;
+use crate::syntax::is_comma;
 use crate::syntax::words::{self, Ending};
-
-/// Bounds the work of many long ranges that are each within the limit on hosts.
-const MAX_EXPANDED_BYTES: u64 = 256 << 20;
-/// What a host and each variable on its line are charged besides their text.
-const OVERHEAD_BYTES: usize = 8;
-const COMMAS: [char; 3] = [',', '，', '、'];
 
 impl<'a> Reader<'a> {
     pub(super) fn host_line(&mut self, group: usize, content: &'a str) -> Result<(), Refusal> {
@@ -153,7 +145,7 @@ impl<'a> Reader<'a> {
         let mut last = value;
         while let Some(&span) = words.get(taken)
             && let next = &text[span.range()]
-            && (last.is_empty() || last.ends_with(COMMAS) || next.starts_with(COMMAS))
+            && (last.is_empty() || last.ends_with(is_comma) || next.starts_with(is_comma))
             && !next.contains('=')
             && !next.starts_with(['/', ';'])
             && key.is_some()
@@ -208,111 +200,6 @@ impl<'a> Reader<'a> {
                 .with_fix(Fix::replace("use the ASCII character", gap, " ")),
             );
         }
-    }
-
-    fn host_pattern(&mut self, span: Span) -> Result<(), Refusal> {
-        let written = words::unquote(&self.text[span.range()]);
-        let pattern = match HostPattern::parse(&written) {
-            Ok(pattern) => pattern,
-            Err(error) => {
-                self.findings.push_alike(
-                    error,
-                    Diagnostic::new(&rules::INVALID_HOST_PATTERN, error.to_string())
-                        .with_span(span),
-                );
-                return Ok(());
-            }
-        };
-        if pattern.count() == 0 {
-            self.findings.push(
-                Diagnostic::new(
-                    &rules::INVALID_HOST_PATTERN,
-                    "this range runs backwards, so it has no hosts",
-                )
-                .with_severity(Severity::Warning)
-                .with_span(span)
-                .with_help("write the lower number first"),
-            );
-        }
-        if let Some(line) = self.inventory.host_lines.last_mut() {
-            line.port = pattern.port;
-        }
-        self.reserve_hosts(span, pattern.count(), written.len())?;
-        (0..pattern.count())
-            .try_for_each(|position| self.add_host(pattern.name(position), position))
-    }
-
-    /// Holds `count` hosts of `bytes_each` to the limits, before any is made.
-    pub(super) fn reserve_hosts(
-        &mut self,
-        span: Span,
-        count: u64,
-        bytes_each: usize,
-    ) -> Result<(), Refusal> {
-        if count > limits::MAX_HOSTS as u64 {
-            return Err(limits::too_many_hosts().with_span(span).into());
-        }
-        let variable_count = self
-            .inventory
-            .host_lines
-            .last()
-            .map_or(0, |line| line.assignments.len());
-        self.expanded_bytes += count * (bytes_each + OVERHEAD_BYTES * (1 + variable_count)) as u64;
-        if self.expanded_bytes > MAX_EXPANDED_BYTES {
-            let message =
-                "with its ranges written out, the inventory is larger than the limit of 256 MiB";
-            return Err(Diagnostic::new(&LIMIT_EXCEEDED, message)
-                .with_span(span)
-                .into());
-        }
-        Ok(())
-    }
-
-    /// Lists a host on the latest line. `position` counts from 0.
-    pub(super) fn add_host(&mut self, name: String, position: u64) -> Result<(), Refusal> {
-        let inventory = &mut self.inventory;
-        let line = inventory.host_lines.len() - 1;
-        let HostLine { group, pattern, .. } = inventory.host_lines[line];
-        let listing = inventory.listings.len() as u32;
-        let entry = inventory.hosts.entry(name.into());
-        let host = entry.index() as u32;
-        let earlier = match entry {
-            Entry::Occupied(mut entry) => Some(entry.insert(listing)),
-            Entry::Vacant(_) if host as usize == limits::MAX_HOSTS => {
-                return Err(limits::too_many_hosts().with_span(pattern).into());
-            }
-            Entry::Vacant(entry) => {
-                entry.insert(listing);
-                None
-            }
-        };
-        inventory.listings.push(Listing {
-            line: line as u32,
-            position: position as u32 + 1,
-            earlier,
-        });
-
-        if let Some(earlier) = earlier {
-            let earlier_line = inventory.listings[earlier as usize].line;
-            self.memberships
-                .entry((host, inventory.host_lines[earlier_line as usize].group))
-                .or_insert(earlier_line);
-            if let Some(&first_line) = self.memberships.get(&(host, group)) {
-                let first = inventory.host_lines[first_line as usize].pattern;
-                if let Some(preprocessor) = &self.preprocessor {
-                    preprocessor.repeated_host(
-                        inventory.host_at(host as usize).name(),
-                        self.text,
-                        first,
-                        pattern,
-                        self.findings,
-                    );
-                }
-                return Ok(());
-            }
-        }
-        inventory.groups[group].hosts.push(host);
-        Ok(())
     }
 }
 

@@ -3,9 +3,11 @@
 mod address_range;
 mod deployer;
 mod group;
+mod group_lines;
 mod hierarchy;
 mod host;
 mod host_line;
+mod listing;
 mod reader;
 mod variable;
 

@@ -4,9 +4,8 @@ use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Fix, Span, limits};
 
 use super::deployer::Preprocessor;
-use super::{Assignment, GroupData, IndexMap, Inventory, Place, UNGROUPED};
+use super::{Assignment, GroupData, IndexMap, Inventory, UNGROUPED};
 use crate::findings::shown;
-use crate::key::Key;
 use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
 use crate::syntax::literal;
 use crate::{Dialect, Findings, rules};
@@ -213,90 +212,6 @@ impl<'a> Reader<'a> {
         );
     }
 
-    fn variable_line(&mut self, group: usize, content: &'a str) -> Result<(), Refusal> {
-        if self.foreign_comment(content) {
-            return Ok(());
-        }
-        let is_rewritten = self
-            .preprocessor
-            .as_ref()
-            .is_some_and(Preprocessor::keeps_section);
-        let parts = if is_rewritten {
-            line::deployer_assignment(content)
-        } else {
-            line::assignment(content)
-        };
-        let Some((name, value)) = parts else {
-            self.findings.push_alike(
-                group,
-                Diagnostic::new(
-                    &rules::MISSING_EQUALS,
-                    "this line of a :vars section has no `=`",
-                )
-                .with_span(self.span(content))
-                .with_help("write `name=value`, or start the line with `#`"),
-            );
-            return Ok(());
-        };
-        let assignment = Assignment {
-            name: self.span(name),
-            value: self.span(value),
-            place: Place::OwnLine,
-            key: Key::named(name),
-            rarity: None,
-        };
-        let index = self.add_assignment(assignment)?;
-        if name == "ansible_group_priority" {
-            let priority = self
-                .inventory
-                .variable_at(index)
-                .value()
-                .to_string()
-                .parse()
-                .ok();
-            self.inventory.groups[group].priority = priority;
-            if priority.is_none() {
-                let message = "ansible_group_priority has to be a whole number";
-                self.findings.push(
-                    Diagnostic::new(&rules::INVALID_GROUP, message).with_span(self.span(value)),
-                );
-            }
-            return Ok(());
-        }
-        let earlier = self.inventory.groups[group]
-            .variables
-            .insert(name.into(), index);
-        if let Some(preprocessor) = &mut self.preprocessor {
-            let earlier = earlier.map(|earlier| self.inventory.variable_at(earlier));
-            preprocessor.variable(self.inventory.variable_at(index), earlier, self.findings);
-        }
-        Ok(())
-    }
-
-    fn child_line(&mut self, parent: usize, content: &str) {
-        let (name, rest) = line::split_first_word(content);
-        let rest = rest.trim_start();
-        if line::is_group_name(name)
-            && (rest.is_empty() || rest.starts_with('#') || self.foreign_comment(rest))
-        {
-            let span = self.span(name);
-            let child = self.mention_group(name, span);
-            self.inventory.groups[parent]
-                .children
-                .insert(child, Some(span));
-        } else {
-            self.findings.push_alike(
-                parent,
-                Diagnostic::new(
-                    &rules::INVALID_GROUP,
-                    "a line of a :children section is the name of one group",
-                )
-                .with_span(self.span(content))
-                .with_help("put hosts in a section `[name]`, and variables in `[name:vars]`"),
-            );
-        }
-    }
-
     /// Reports the rest of a line if it is meant as a comment but does not start with `#`.
     pub(super) fn foreign_comment(&mut self, rest: &str) -> bool {
         // With an `=` after it, a semicolon may be meant to separate variables.
@@ -330,7 +245,7 @@ impl<'a> Reader<'a> {
         Ok(self.inventory.assignments.len() as u32 - 1)
     }
 
-    fn mention_group(&mut self, name: &str, span: Span) -> usize {
+    pub(super) fn mention_group(&mut self, name: &str, span: Span) -> usize {
         let entry = self.inventory.groups.entry(name.into());
         let index = entry.index();
         entry.or_default().span.get_or_insert(span);

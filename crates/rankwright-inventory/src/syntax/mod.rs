@@ -11,3 +11,8 @@ pub(crate) mod words;
 type Step<'a, T> = nom::IResult<&'a str, T, ()>;
 
 const MISMATCH: nom::Err<()> = nom::Err::Error(());
+
+/// The ASCII comma, or one from a Chinese keyboard.
+pub(crate) fn is_comma(c: char) -> bool {
+    matches!(c, ',' | '，' | '、')
+}

@@ -2,14 +2,18 @@
 //!
 //! It reads the file with Python's `configparser`, and writes the sections that it knows to a second file for Ansible.
 
-use rankwright_diagnostic::{Diagnostic, Fix, Label, Severity, Span};
+mod dropped;
+mod lines;
 
-use super::{Inventory, Variable};
+use rankwright_diagnostic::{Diagnostic, Label, Span};
+
 use crate::findings::shown;
 use crate::key::Key;
 use crate::syntax::address_range::AddressRange;
-use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
-use crate::{Findings, rules};
+use crate::syntax::line::{self, Header, SectionKind};
+use crate::{Findings, Inventory, Variable, rules};
+use dropped::Dropped;
+use lines::{check_host, indent, report_indent};
 
 const KEPT_SECTIONS: [(&str, SectionKind); 8] = [
     ("hccn", SectionKind::Hosts),
@@ -39,15 +43,6 @@ enum Section {
     Kept(&'static str, SectionKind),
     /// The last of the dropped ones.
     Dropped,
-}
-
-#[derive(Debug)]
-struct Dropped {
-    group: String,
-    kind: SectionKind,
-    header: Span,
-    has_lines: bool,
-    sets_network: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -254,33 +249,7 @@ impl Preprocessor {
 
     pub(super) fn finish(self, inventory: &Inventory, findings: &mut Findings) {
         let hccn = inventory.group("hccn");
-        let mut is_in_hccn = vec![false; inventory.groups.len()];
-        hccn.iter()
-            .flat_map(|hccn| hccn.descendants())
-            .for_each(|group| is_in_hccn[group] = true);
-        let only_names_product = |group: super::Group<'_>| {
-            group
-                .variables()
-                .map(Variable::name)
-                .eq([Key::Product.name()])
-        };
-
-        for section in self.dropped.iter().filter(|section| section.has_lines) {
-            let Some(group) = inventory.group(&section.group) else {
-                continue;
-            };
-            let severity = match section.group.as_str() {
-                "hccn" => Severity::Error,
-                // These are lost through [hccn:children], which is the one cause.
-                _ if is_in_hccn[group.index] => continue,
-                _ if section.sets_network => Severity::Error,
-                // The deployer has no use for such a group.
-                _ if only_names_product(group) => continue,
-                _ => Severity::Warning,
-            };
-            findings.push_alike((), section.finding().with_severity(severity));
-        }
-
+        dropped::report(&self.dropped, inventory, findings);
         let has = |name| {
             KEPT_SECTIONS
                 .iter()
@@ -298,87 +267,4 @@ impl Preprocessor {
             );
         }
     }
-}
-
-impl Dropped {
-    fn finding(&self) -> Diagnostic {
-        let title = format!("[{}{}]", self.group, self.kind.suffix());
-        let is_close =
-            |group: &str| self.group.len() < 32 && strsim::osa_distance(group, &self.group) == 1;
-        let help = match KEPT_SECTIONS.iter().find(|&&(group, kind)| kind == self.kind && is_close(group)) {
-            Some((group, kind)) => format!("did you mean `[{group}{}]`?", kind.suffix()),
-            None => "list nodes directly in `[hccn]`, and their variables on their lines or in `[hccn:vars]`".to_owned(),
-        };
-        Diagnostic::new(
-            &rules::DROPPED_SECTION,
-            format!("the deployer silently drops the section {}", shown(&title)),
-        )
-        .with_span(self.header)
-        .with_help(help)
-    }
-}
-
-/// Checks a line of a host section that the deployer keeps, cut into the `host` and the `rest`.
-fn check_host(text: &str, host: &str, rest: &str, is_range: bool, findings: &mut Findings) {
-    let span = Span::of(host, text);
-    let variables = rest.trim_start();
-    let gap = &rest[..rest.len() - variables.len()];
-    if !gap.contains(' ') && gap.contains('\t') && !variables.starts_with('#') {
-        let gap = Span::of(gap, text);
-        findings.push_alike(
-            (),
-            Diagnostic::new(
-                &rules::TAB_AFTER_HOST,
-                "the deployer garbles a line that has a tab after the host",
-            )
-            .with_span(gap)
-            .with_fix(Fix::replace("use a space", gap, " ")),
-        );
-    }
-    let found = if host.starts_with('[') {
-        Diagnostic::new(
-            &rules::BRACKETED_HOST,
-            "the deployer takes this for a section header, and drops it and the hosts below it",
-        )
-        .with_help("write the host without brackets, and its port as `ansible_port=22`")
-    } else if is_range && variables.is_empty() {
-        Diagnostic::new(
-            &rules::BARE_RANGE,
-            "the deployer fails on a range with no variables after it",
-        )
-        .with_help("add one, such as `ansible_ssh_user=root`")
-    } else if !is_range && host.contains('-') && !host.contains('=') {
-        Diagnostic::new(
-            &rules::HYPHEN_IN_HOST,
-            format!(
-                "the deployer takes {} for an address range, and fails",
-                shown(host)
-            ),
-        )
-        .with_help(
-            "write the node's address, or a name with no hyphen and `ansible_host=` after it",
-        )
-    } else {
-        return;
-    };
-    findings.push_alike((), found.with_span(span));
-}
-
-fn indent(text: &str, line: &str, content: &str) -> Span {
-    let line = line.trim_start_matches(BYTE_ORDER_MARK);
-    Span::new(
-        Span::of(line, text).start(),
-        Span::of(content, text).start(),
-    )
-}
-
-fn report_indent(indent: Span, outcome: &str, findings: &mut Findings) {
-    let message =
-        format!("the deployer takes an indented line for part of the one above, and {outcome}");
-    findings.push_alike(
-        (),
-        Diagnostic::new(&rules::INDENTED_LINE, message)
-            .with_span(indent)
-            .with_fix(Fix::replace("remove the indent", indent, "")),
-    );
 }
