@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rankwright::env::{Checker, Library, Schema, Version};
+use rankwright::env::{Checker, Library, Schema, Series, Version};
+use rankwright::policy::{Family, Product};
 
 use crate::input;
 
@@ -38,8 +39,12 @@ pub(crate) struct VersionArgs {
 }
 
 impl VersionArgs {
-    pub(crate) fn checker<'a>(&self, schema: &'a Schema) -> Checker<'a> {
+    /// A checker for these versions and, if one is named, this product.
+    pub(crate) fn checker<'a>(&self, schema: &'a Schema, product: Option<&Product>) -> Checker<'a> {
         let mut checker = Checker::new(schema);
+        if let Some(series) = product.and_then(|product| series(product.family())) {
+            checker = checker.with_series(series);
+        }
         for (library, version) in [
             (Library::Nccl, &self.nccl_version),
             (Library::Torch, &self.torch_version),
@@ -49,5 +54,15 @@ impl VersionArgs {
             }
         }
         checker
+    }
+}
+
+fn series(family: Family) -> Option<Series> {
+    match family {
+        Family::Ascend910 => Some(Series::Training),
+        Family::A2 => Some(Series::A2),
+        Family::A3 => Some(Series::A3),
+        Family::Inference => Some(Series::Inference),
+        _ => None,
     }
 }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rankwright::diagnostic::{Diagnostic, Parsed, Severity, Source, Sources, apply_fixes};
-use rankwright::env::{Checker, Environment, FileFormat, JobFile, Series};
-use rankwright::policy::Family;
+use rankwright::env::{Checker, Environment, FileFormat, JobFile};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::product::ProductArgs;
@@ -73,7 +72,11 @@ pub(crate) struct Check {
 impl Check {
     fn run(self) -> Result<Outcome> {
         let schema = self.schema.load()?;
-        let checker = self.narrowed(self.versions.checker(&schema))?;
+        let (_, product) = self.product.resolve()?;
+        let mut checker = self.versions.checker(&schema, product.as_ref());
+        if let Some(node_count) = self.nodes {
+            checker = checker.with_node_count(node_count as usize);
+        }
         if self.paths.is_empty() {
             let sources = Sources::from(Source::new("<environment>", ""));
             return self
@@ -105,17 +108,6 @@ impl Check {
         findings.extend(checker.check_node_files(sources.iter().map(Source::name).zip(&files)));
         findings.sort_by_key(|found| (found.file(), found.span()));
         self.report.finish(&sources, &findings)
-    }
-
-    fn narrowed<'a>(&self, mut checker: Checker<'a>) -> Result<Checker<'a>> {
-        let (_, product) = self.product.resolve()?;
-        if let Some(series) = product.and_then(|product| series(product.family())) {
-            checker = checker.with_series(series);
-        }
-        if let Some(node_count) = self.nodes {
-            checker = checker.with_node_count(node_count as usize);
-        }
-        Ok(checker)
     }
 
     /// The files that were named, and those in the folders that were.
@@ -218,16 +210,6 @@ fn own_environment() -> Environment {
             ))
         })
         .collect()
-}
-
-fn series(family: Family) -> Option<Series> {
-    match family {
-        Family::Ascend910 => Some(Series::Training),
-        Family::A2 => Some(Series::A2),
-        Family::A3 => Some(Series::A3),
-        Family::Inference => Some(Series::Inference),
-        _ => None,
-    }
 }
 
 /// Whether a file met in a folder is of a kind that is checked, by its name or its `#!` line.

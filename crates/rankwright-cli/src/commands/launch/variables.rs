@@ -83,7 +83,7 @@ impl VariableArgs {
     /// Holds what is about to be written to our own rules.
     pub(super) fn check(&self, prepared: &Prepared, product: Option<&Product>) -> Result<()> {
         let schema = self.schema.load()?;
-        let mut findings = prepared.check(&self.versions.checker(&schema));
+        let mut findings = prepared.check(&self.versions.checker(&schema, product));
         let mut seen = HashSet::new();
         findings.retain(|found| seen.insert(found.message().to_owned()));
         let findings: Vec<_> = findings

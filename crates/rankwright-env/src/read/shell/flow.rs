@@ -13,7 +13,7 @@ impl Shell {
     pub(super) fn evaluate(&mut self, script: &Text) {
         if self.fuel > 0 {
             self.spend(script.weight());
-            let block = parse::parse(&mut self.parser, script, 0, &mut self.diagnostics);
+            let block = parse::parse(&mut self.parser, script, &mut self.diagnostics);
             self.run(&block);
         }
     }

@@ -9,17 +9,16 @@ use tree_sitter::{Node, Parser};
 
 use super::slips;
 use super::syntax::{Block, Command, Statement};
-use super::tree::{children, first_error, syntax_tree};
+use super::tree::{children, first_error, first_too_deep, syntax_tree};
 use super::words::WordReader;
 use crate::environment::{is_name, is_name_char};
 use crate::read::text::Text;
 use crate::rules::NOT_ANALYSED;
 
-/// Parses a script that lies `depth` levels deep, and reports its slips.
+/// Parses a script, and reports its slips.
 pub(super) fn parse(
     parser: &mut Parser,
     script: &Text,
-    depth: usize,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Block {
     let mut reader = Reader {
@@ -31,10 +30,14 @@ pub(super) fn parse(
         reader.not_analysed(0..script.as_str().len());
         return Block::new();
     };
+    if let Some(node) = first_too_deep(tree.root_node()) {
+        reader.too_deep(node);
+        return Block::new();
+    }
     if let Some(error) = first_error(tree.root_node()) {
         reader.not_analysed(error.byte_range());
     }
-    reader.block([tree.root_node()], depth)
+    reader.block([tree.root_node()], 0)
 }
 
 struct Reader<'a> {
@@ -53,15 +56,16 @@ impl Reader<'_> {
     }
 
     fn statement(&mut self, node: Node<'_>, depth: usize, block: &mut Block) {
-        if depth > MAX_NESTING {
+        // Pipelines, lists and broken text add levels that the tree's check does not count.
+        if depth > 4 * MAX_NESTING {
             return self.too_deep(node);
         }
         let deeper = depth + 1;
         match node.kind() {
             "command" | "declaration_command" | "unset_command" | "variable_assignments" => {
-                self.commands(node, children(node), depth, block);
+                self.commands(node, children(node), block);
             }
-            "variable_assignment" => self.commands(node, vec![node], depth, block),
+            "variable_assignment" => self.commands(node, vec![node], block),
             "program" | "do_group" => children(node)
                 .into_iter()
                 .for_each(|child| self.statement(child, depth, block)),
@@ -133,18 +137,14 @@ impl Reader<'_> {
         self.is_recovering = was_recovering;
     }
 
-    fn commands(&mut self, node: Node<'_>, tokens: Vec<Node<'_>>, depth: usize, block: &mut Block) {
-        let mut reader = WordReader::new(self.script);
-        for words in reader.lines(tokens, depth) {
+    fn commands(&mut self, node: Node<'_>, tokens: Vec<Node<'_>>, block: &mut Block) {
+        for words in WordReader::new(self.script).lines(tokens) {
             let is_doubtful = self.is_recovering || node.has_error();
             block.push(Statement::Command(Command {
                 words,
                 input: None,
                 is_doubtful,
             }));
-        }
-        if reader.is_too_deep() {
-            self.too_deep(node);
         }
     }
 
@@ -176,7 +176,7 @@ impl Reader<'_> {
                     tested.extend(self.names_in(Some(previous)));
                 }
                 "heredoc_redirect" => {
-                    self.here_document(link, depth, conditional.as_mut().unwrap_or(block));
+                    self.here_document(link, conditional.as_mut().unwrap_or(block));
                 }
                 "file_redirect" | "comment" => {}
                 _ => {
@@ -203,7 +203,7 @@ impl Reader<'_> {
             || matches!(name, Some("cd" | "source" | "." | "conda" | "module"))
     }
 
-    fn here_document(&mut self, redirect: Node<'_>, depth: usize, block: &mut Block) {
+    fn here_document(&mut self, redirect: Node<'_>, block: &mut Block) {
         let parts = children(redirect);
         let of_kind = |kind| parts.iter().copied().find(|part| part.kind() == kind);
         if let (Some(Statement::Command(command)), Some(start), Some(body)) = (
@@ -212,8 +212,7 @@ impl Reader<'_> {
             of_kind("heredoc_body"),
         ) {
             let is_literal = self.source(start).contains(['\'', '"', '\\']);
-            command.input =
-                Some(WordReader::new(self.script).here_document(body, is_literal, depth));
+            command.input = Some(WordReader::new(self.script).here_document(body, is_literal));
         }
     }
 

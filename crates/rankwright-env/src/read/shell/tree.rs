@@ -2,7 +2,24 @@
 
 use std::ops::ControlFlow;
 
+use rankwright_diagnostic::limits::MAX_NESTING;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+/// The nodes that a person would count as a level.
+const NESTING_KINDS: [&str; 12] = [
+    "if_statement",
+    "case_statement",
+    "do_group",
+    "compound_statement",
+    "subshell",
+    "command_substitution",
+    "process_substitution",
+    "expansion",
+    "arithmetic_expansion",
+    "parenthesized_expression",
+    "subscript",
+    "array",
+];
 
 pub(super) fn syntax_tree(parser: &mut Parser, script: &str) -> Option<Tree> {
     let masked = masked(script);
@@ -48,6 +65,21 @@ fn masked(script: &str) -> Vec<u8> {
         masked[rest.len() + 1] = b' ';
     }
     masked
+}
+
+/// The first node that is nested deeper than the limit.
+pub(super) fn first_too_deep(root: Node<'_>) -> Option<Node<'_>> {
+    let mut pending = vec![(root, 0)];
+    while let Some((node, outer_depth)) = pending.pop() {
+        let depth = outer_depth + usize::from(NESTING_KINDS.contains(&node.kind()));
+        if depth > MAX_NESTING {
+            return Some(node);
+        }
+        if depth + node.descendant_count() > MAX_NESTING {
+            pending.extend(children(node).into_iter().rev().map(|child| (child, depth)));
+        }
+    }
+    None
 }
 
 pub(super) fn first_error(root: Node<'_>) -> Option<Node<'_>> {

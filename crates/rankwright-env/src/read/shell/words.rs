@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rankwright_diagnostic::limits::MAX_NESTING;
 use tree_sitter::Node;
 
 use super::syntax::{Part, Reference, Word};
@@ -17,28 +16,21 @@ enum Quoting {
     HereDocument,
 }
 
+/// It recurses, so the tree's nesting must have been checked.
 pub(super) struct WordReader<'a> {
     script: &'a Text,
-    is_too_deep: bool,
 }
 
 impl<'a> WordReader<'a> {
     pub(super) fn new(script: &'a Text) -> Self {
-        Self {
-            script,
-            is_too_deep: false,
-        }
-    }
-
-    pub(super) fn is_too_deep(&self) -> bool {
-        self.is_too_deep
+        Self { script }
     }
 
     /// The words of each command among `tokens`.
     ///
     /// The grammar lets a command run on over a blank line, a comment or a `\` with a blank after
     /// it, and cuts some words in two. The gaps between tokens tell what the shell would do.
-    pub(super) fn lines(&mut self, tokens: Vec<Node<'_>>, depth: usize) -> Vec<Vec<Word>> {
+    pub(super) fn lines(&self, tokens: Vec<Node<'_>>) -> Vec<Vec<Word>> {
         let mut lines: Vec<Vec<Word>> = Vec::new();
         let mut previous_end = None;
         for token in tokens.into_iter().filter(|token| token.kind() != "comment") {
@@ -60,13 +52,13 @@ impl<'a> WordReader<'a> {
                 range: token.byte_range(),
             });
             word.range.end = token.end_byte();
-            self.read(token, Quoting::None, depth, &mut word);
+            self.read(token, Quoting::None, &mut word);
             words.push(word);
         }
         lines
     }
 
-    pub(super) fn here_document(&mut self, body: Node<'_>, is_literal: bool, depth: usize) -> Word {
+    pub(super) fn here_document(&self, body: Node<'_>, is_literal: bool) -> Word {
         let mut word = Word::default();
         if is_literal {
             word.push(Part::Literal {
@@ -78,20 +70,16 @@ impl<'a> WordReader<'a> {
                 body.byte_range(),
                 &children(body),
                 Quoting::HereDocument,
-                depth,
                 &mut word,
             );
         }
         word
     }
 
-    fn read(&mut self, node: Node<'_>, quoting: Quoting, depth: usize, word: &mut Word) {
+    fn read(&self, node: Node<'_>, quoting: Quoting, word: &mut Word) {
         let range = node.byte_range();
         let inside = range.start + 1..range.end.saturating_sub(1);
-        // The levels within a word are fewer than those of statements, so they get twice the room.
-        self.is_too_deep |= depth > 2 * MAX_NESTING;
         match node.kind() {
-            _ if self.is_too_deep => {}
             "raw_string" => word.push(Part::Literal {
                 text: self.script.slice(inside),
                 is_quoted: true,
@@ -101,17 +89,17 @@ impl<'a> WordReader<'a> {
                     text: Text::default(),
                     is_quoted: true,
                 });
-                self.mixed(inside, &children(node), Quoting::Double, depth, word);
+                self.mixed(inside, &children(node), Quoting::Double, word);
             }
-            "simple_expansion" | "expansion" => self.expansion(node, quoting, depth, word),
+            "simple_expansion" | "expansion" => self.expansion(node, quoting, word),
             "array" => {
                 let items = children(node).into_iter().filter(Node::is_named).collect();
                 word.push(Part::Array(
-                    self.lines(items, depth + 1).into_iter().flatten().collect(),
+                    self.lines(items).into_iter().flatten().collect(),
                 ));
             }
             "concatenation" | "command_name" | "variable_assignment" => {
-                self.mixed(range, &children(node), quoting, depth, word);
+                self.mixed(range, &children(node), quoting, word);
             }
             "command_substitution"
             | "process_substitution"
@@ -126,14 +114,7 @@ impl<'a> WordReader<'a> {
     }
 
     /// A range that is literal text but for some of `nodes`.
-    fn mixed(
-        &mut self,
-        range: Range<usize>,
-        nodes: &[Node<'_>],
-        quoting: Quoting,
-        depth: usize,
-        word: &mut Word,
-    ) {
+    fn mixed(&self, range: Range<usize>, nodes: &[Node<'_>], quoting: Quoting, word: &mut Word) {
         let mut done = range.start;
         for &node in nodes
             .iter()
@@ -147,13 +128,13 @@ impl<'a> WordReader<'a> {
                 source.len() - source.trim_start_matches([' ', '\t', '\n', '\\']).len()
             };
             self.literal(done..node.start_byte() + blank_count, quoting, word);
-            self.read(node, quoting, depth + 1, word);
+            self.read(node, quoting, word);
             done = node.end_byte();
         }
         self.literal(done..range.end, quoting, word);
     }
 
-    fn expansion(&mut self, node: Node<'_>, quoting: Quoting, depth: usize, word: &mut Word) {
+    fn expansion(&self, node: Node<'_>, quoting: Quoting, word: &mut Word) {
         let source = self.source(node.byte_range());
         let body = source.split_once('$').map_or("", |(_, body)| body);
         let body = body
@@ -178,7 +159,7 @@ impl<'a> WordReader<'a> {
             let mut nodes = children(node);
             nodes.retain(|child| child.start_byte() >= range.start);
             let mut fallback = Word::default();
-            self.mixed(range, &nodes, Quoting::None, depth, &mut fallback);
+            self.mixed(range, &nodes, Quoting::None, &mut fallback);
             fallback
         });
         word.push(Part::Variable(Reference {
