@@ -186,7 +186,10 @@ impl<'a> Reader<'a> {
         let name = match &mut self.preprocessor {
             Some(preprocessor) => preprocessor.header(header, kind, span, self.findings),
             None => {
-                self.foreign_comment(header.trailer);
+                let is_comment = header.trailer.is_empty() || header.trailer.starts_with('#');
+                if !is_comment && !self.foreign_comment(header.trailer) {
+                    self.invalid_header(content);
+                }
                 header.group
             }
         };

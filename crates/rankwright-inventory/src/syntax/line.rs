@@ -82,7 +82,8 @@ impl<'a> Header<'a> {
             tag: tag.map(str::trim),
             trailer,
         };
-        (ends_here && is_group_name(header.group)).then_some(header)
+        let is_no_host = ends_here || header.kind().is_some() && !trailer.starts_with(':');
+        (is_no_host && is_group_name(header.group)).then_some(header)
     }
 
     pub(crate) fn kind(&self) -> Option<SectionKind> {

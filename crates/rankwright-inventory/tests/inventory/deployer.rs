@@ -43,6 +43,16 @@ fn a_space_may_stand_for_the_equals_sign_of_a_group_variable() {
 }
 
 #[test]
+fn any_remark_may_follow_a_header() {
+    let text = spoilt("[hccn]", "[hccn] training nodes");
+    assert_eq!(findings(&text), [""; 0]);
+    assert_eq!(
+        Inventory::parse(&text).diagnostics[0].code(),
+        "ini-invalid-section"
+    );
+}
+
+#[test]
 fn children_of_hccn_are_read_but_reported_once() {
     let text = spoilt(
         "[hccn]\n",
