@@ -175,6 +175,7 @@ fn other_yaml_is_read_or_refused() {
             "limits: 1\nlimits: 2\nenv: {NCCL_IB_SL: 99}",
             "warning misread-value",
         ),
+        (&"---\na: 1\n".repeat(2000), ""),
         ("env: [", "warning not-analysed"),
         (
             &format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)),

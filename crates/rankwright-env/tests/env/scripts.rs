@@ -232,6 +232,7 @@ fn hostile_scripts_are_cut_short() {
         ),
         (&nested("echo $(", ")", 65), "error limit-exceeded"),
         (&nested("a ${b:-", "}", 65), "error limit-exceeded"),
+        (&nested("echo $(", "", 5000), "error limit-exceeded"),
         (&nested("( ", ") ", 5000), "error limit-exceeded"),
         (&format!("{}ls", "ls && ".repeat(5000)), ""),
         (&format!("a=ab\n{}", "a=$a$a\n".repeat(64)), ""),

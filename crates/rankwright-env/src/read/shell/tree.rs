@@ -72,7 +72,7 @@ pub(super) fn first_too_deep(root: Node<'_>) -> Option<Node<'_>> {
     let mut pending = vec![(root, 0)];
     while let Some((node, outer_depth)) = pending.pop() {
         let depth = outer_depth + usize::from(NESTING_KINDS.contains(&node.kind()));
-        if depth > MAX_NESTING {
+        if depth + unclosed_count(node) > MAX_NESTING {
             return Some(node);
         }
         if depth + node.descendant_count() > MAX_NESTING {
@@ -80,6 +80,22 @@ pub(super) fn first_too_deep(root: Node<'_>) -> Option<Node<'_>> {
         }
     }
     None
+}
+
+/// Levels that are never closed make no nodes, only a flat run of tokens in an error.
+fn unclosed_count(node: Node<'_>) -> usize {
+    let tokens = if node.is_error() {
+        children(node)
+    } else {
+        Vec::new()
+    };
+    tokens
+        .iter()
+        .fold(0, |count: usize, token| match token.kind() {
+            "(" | "$(" | "((" | "$((" | "{" | "${" | "if" | "case" | "do" => count + 1,
+            ")" | "))" | "}" | "fi" | "esac" | "done" => count.saturating_sub(1),
+            _ => count,
+        })
 }
 
 pub(super) fn first_error(root: Node<'_>) -> Option<Node<'_>> {

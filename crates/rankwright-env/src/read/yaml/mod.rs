@@ -19,9 +19,7 @@ const COMMAND_KEYS: [&str; 4] = ["entrypoint", "command", "args", "run"];
 
 pub(super) fn read(file: &Text, shell: &mut Shell) {
     let source = without_template_actions(file.as_str());
-    // kubectl takes a repeated key, and both arms of a template's `if` leave one.
-    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
-    match serde_saphyr::from_multiple_with_options::<Node>(&source, options) {
+    match serde_saphyr::from_multiple_with_options::<Node>(&source, options(source.len())) {
         Ok(documents) => {
             for document in &documents {
                 Reader { file, shell }.visit(document, 0);
@@ -39,6 +37,21 @@ pub(super) fn string_list(text: &Text) -> Option<Vec<Text>> {
         .strip_prefix('"')?;
     let items: Vec<Spanned<Node>> = serde_saphyr::from_str(text.as_str()).ok()?;
     items.iter().map(|item| scalar(text, item)).collect()
+}
+
+fn options(length: usize) -> serde_saphyr::Options {
+    // The default budget refuses large plain files. Only aliases can pass one that grows with the text.
+    let room = (1 << 18) + length;
+    serde_saphyr::options! {
+        // kubectl takes a repeated key, and both arms of a template's `if` leave one.
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        budget: serde_saphyr::budget! {
+            max_documents: room,
+            max_nodes: room,
+            max_events: 4 * room,
+            enforce_alias_anchor_ratio: false,
+        },
+    }
 }
 
 fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
