@@ -47,6 +47,7 @@ fn a_bad_trace_names_its_line() {
         ("", 2, "no jobs"),
         ("0,1,1\n\n0,-5,1\n", 2, "line 4: duration_s is `-5`"),
         ("0,1\n", 2, "line 2: devices is ``"),
+        ("#N/A,1,1\n", 2, "line 2: arrival_s is `#N/A`"),
         ("0,1,0\n", 2, "line 2: devices is 0"),
         ("0,1,200,4\n", 2, "line 2: it has more fields"),
         ("0,1,1\n5,1,16\n", 1, "jobs.csv:3: the job can never fit"),
@@ -59,6 +60,9 @@ fn a_bad_trace_names_its_line() {
             ""
         );
     }
+    simulate("arrival_s;duration_s;devices\n0;13.423;1\n", "")
+        .exits(2)
+        .says("may mark thousands");
     simulate("", "").exits(2).says("no header");
     simulate(TRACE, "--hint-noise -1")
         .exits(2)
@@ -67,7 +71,7 @@ fn a_bad_trace_names_its_line() {
 
 #[test]
 #[ignore = "needs RANKWRIGHT_CORPUS"]
-fn strategies_strand_less_than_the_vendor_on_a_real_trace() {
+fn strategies_strand_less_than_the_vendor_on_a_corpus_trace() {
     let trace = format!(
         "{}/alloc/traces/itp.csv",
         std::env::var("RANKWRIGHT_CORPUS").unwrap()

@@ -36,12 +36,12 @@ pub(super) fn parse(text: &str) -> Result<Trace> {
         .trim(Trim::All)
         .flexible(true)
         .from_reader(table.as_bytes());
-    let columns = Columns::find(reader.headers()?)?;
+    let columns = Columns::find(reader.headers()?, delimiter == Some(b';'))?;
 
     let mut trace = Trace::default();
     for record in reader.records() {
         let record = record?;
-        if record.iter().all(str::is_empty) || record[0].starts_with('#') {
+        if record.iter().all(str::is_empty) || is_comment(&record) {
             continue;
         }
         // A record's position is that of any blank lines before it.
@@ -66,14 +66,21 @@ pub(super) fn parse(text: &str) -> Result<Trace> {
     Ok(trace)
 }
 
+/// A spreadsheet's `#N/A` in the first column is a fault, not a comment.
+fn is_comment(record: &StringRecord) -> bool {
+    record[0].starts_with("# ") || (record[0].starts_with('#') && record.len() == 1)
+}
+
 struct Columns {
     /// Of [`COLUMNS`].
     positions: Vec<usize>,
     count: usize,
+    /// Where semicolons separate fields, `1.250` may well mean 1250.
+    points_may_group: bool,
 }
 
 impl Columns {
-    fn find(header: &StringRecord) -> Result<Self> {
+    fn find(header: &StringRecord, points_may_group: bool) -> Result<Self> {
         let position = |name: &&str| {
             let position = header.iter().position(|cell| cell == *name);
             position.with_context(|| {
@@ -86,6 +93,7 @@ impl Columns {
         Ok(Self {
             positions: COLUMNS.iter().map(position).collect::<Result<_>>()?,
             count: header.len(),
+            points_may_group,
         })
     }
 
@@ -96,6 +104,14 @@ impl Columns {
         );
         let number = |column: usize| {
             let cell = record.get(self.positions[column]).unwrap_or_default();
+            let looks_grouped = cell
+                .split_once('.')
+                .is_some_and(|(_, rest)| rest.len() == 3);
+            ensure!(
+                !(self.points_may_group && looks_grouped),
+                "{} is `{cell}`, where the point may mark thousands; write whole numbers with no separator",
+                COLUMNS[column]
+            );
             let number = cell
                 .parse()
                 .ok()
