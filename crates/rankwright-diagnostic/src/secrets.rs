@@ -2,6 +2,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 const BLANKS: [char; 2] = [' ', '\t'];
+const QUOTES: [char; 2] = ['"', '\''];
+/// Phrases that a secret follows.
+const LEAD_INS: [&str; 3] = ["Bearer ", "sshpass -p", "wandb login "];
+/// Words after which a name and its value stand with no `=`.
+const SETTERS: [&str; 4] = ["ENV", "-genv", "-env", "setenv"];
 const SECRET_WORDS: [&str; 9] = [
     "pass",
     "passwd",
@@ -49,38 +54,59 @@ pub fn is_secret_name(name: &str) -> bool {
     };
     let mut previous = "";
     name != "PWD"
-        && name.split(['_', '-', '.']).any(|word| {
-            let is_key = word.eq_ignore_ascii_case("key") && is_one_of(previous, &KEY_KINDS);
-            previous = word;
-            is_key || is_one_of(word, &SECRET_WORDS) || ends_in_secret(word)
-        })
+        && name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .any(|word| {
+                let is_key = word.eq_ignore_ascii_case("key") && is_one_of(previous, &KEY_KINDS);
+                previous = word;
+                is_key || is_one_of(word, &SECRET_WORDS) || ends_in_secret(word)
+            })
 }
 
 /// Replaces each byte of every secret with `*`, so that spans into `text` still hold.
 ///
 /// A secret is the value after a [secret name](is_secret_name) in `name=value`, `name: value`,
-/// `--name value` or a line `name value`, and the password in a URL.
+/// `--name value`, `-genv name value` or a line `name value`; the password in a URL; and the word
+/// after `Bearer`, `sshpass -p` or `wandb login`.
 ///
 /// ```
 /// # use rankwright_diagnostic::mask_secrets;
 /// assert_eq!(mask_secrets("n1 ansible_ssh_pass='a b' port=22"), "n1 ansible_ssh_pass=***** port=22");
 /// ```
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
-    let mut masked = String::new();
-    let mut from = 0;
-    while let Some(secret) = next_secret(text, from) {
-        masked.push_str(&text[masked.len()..secret.start]);
-        masked.extend(std::iter::repeat_n('*', secret.len()));
-        from = secret.end;
-    }
-    if from == 0 {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(masked + &text[from..])
-    }
+    mask(text, Kind::Source)
 }
 
-fn next_secret(text: &str, mut from: usize) -> Option<Range<usize>> {
+/// As [`mask_secrets`], for a sentence of ours, which may well start with a secret's name.
+#[cfg(feature = "render")]
+pub(crate) fn mask_message(text: &str) -> Cow<'_, str> {
+    mask(text, Kind::Message)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Source,
+    #[cfg_attr(not(feature = "render"), expect(dead_code))]
+    Message,
+}
+
+fn mask(text: &str, kind: Kind) -> Cow<'_, str> {
+    let mut masked = String::new();
+    while let Some(mut secret) = next_secret(text, masked.len(), kind) {
+        let closes_code =
+            kind != Kind::Source && secret.len() > 1 && text[secret.clone()].ends_with('`');
+        secret.end -= usize::from(closes_code);
+        masked.push_str(&text[masked.len()..secret.start]);
+        masked.extend(std::iter::repeat_n('*', secret.len()));
+    }
+    if masked.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    masked.push_str(&text[masked.len()..]);
+    Cow::Owned(masked)
+}
+
+fn next_secret(text: &str, mut from: usize, kind: Kind) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
     loop {
@@ -90,11 +116,18 @@ fn next_secret(text: &str, mut from: usize) -> Option<Range<usize>> {
                 .iter()
                 .take_while(|byte| in_name(byte))
                 .count();
-        let name = &text[start..from];
-        let secret = if text[from..].starts_with("://") {
+        let secret = if bytes[start].is_ascii_digit() {
+            None
+        } else if text[from..].starts_with("://") {
             url_password(text, from + "://".len())
-        } else if !bytes[start].is_ascii_digit() && is_secret_name(name) {
-            value_after(text, start..from)
+        } else if let Some(rest) = LEAD_INS
+            .iter()
+            .find_map(|phrase| text[start..].strip_prefix(phrase))
+        {
+            let value = rest.trim_start_matches(BLANKS);
+            Some(text.len() - value.len()..text.len() - value.len() + word_length(value))
+        } else if is_secret_name(&text[start..from]) {
+            value_after(text, start..from, kind)
         } else {
             None
         };
@@ -113,29 +146,34 @@ fn url_password(text: &str, authority_start: usize) -> Option<Range<usize>> {
     Some(authority_start + password_start..authority_start + login.len())
 }
 
-fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+fn value_after(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
     let lead = text[..name.start].trim_end_matches(BLANKS);
-    let lead = lead.strip_suffix("ENV").unwrap_or(lead);
-    let starts_line = lead.is_empty() || lead.ends_with('\n');
-    let after_name = text[name.end..].trim_start_matches(['"', '\'']);
+    let starts_line = kind == Kind::Source && (lead.is_empty() || lead.ends_with('\n'));
+    let (name, rest) = (&text[name.clone()], &text[name.end..]);
+    let after_name = rest.trim_start_matches(QUOTES);
     let after_blanks = after_name.trim_start_matches(BLANKS);
-    let takes_next_word =
-        text[name.clone()].starts_with("--") || starts_line && text[name.clone()].contains('_');
+    let takes_next_word = name.starts_with("--")
+        || starts_line && name.contains('_')
+        || SETTERS.iter().any(|setter| lead.ends_with(setter));
 
-    let value = match after_blanks.strip_prefix(['=', ':', '＝']) {
-        Some(value) => value.trim_start_matches(BLANKS),
-        // Kubernetes writes `{name: X, value: Y}`.
-        None if after_blanks.starts_with(',') => after_blanks[1..]
-            .trim_start_matches(BLANKS)
-            .strip_prefix("value:")?
-            .trim_start_matches(BLANKS),
-        None if takes_next_word && after_blanks.len() < after_name.len() => after_blanks,
-        None => return None,
+    let value = if let Some(value) = after_blanks.strip_prefix(['=', ':', '＝']) {
+        value
+    } else if let Some(next_key) = after_blanks.strip_prefix(',') {
+        // Kubernetes writes `{name: X, value: Y}`, in JSON with quotes.
+        let after_key = next_key
+            .trim_start_matches([' ', '"'])
+            .strip_prefix("value")?;
+        after_key.trim_start_matches(QUOTES).strip_prefix(':')?
+    } else if takes_next_word && after_blanks.len() < after_name.len() {
+        after_blanks
+    } else {
+        return None;
     };
+    let value = value.trim_start_matches(BLANKS);
     // A setting alone on its line needs no quotes round blanks, so all the rest may be secret.
     let length = if starts_line {
         value.find(['\r', '\n']).unwrap_or(value.len())
-    } else if text[name].starts_with("ansible_") {
+    } else if kind == Kind::Source && name.starts_with("ansible_") {
         host_variable_length(value)
     } else {
         word_length(value)

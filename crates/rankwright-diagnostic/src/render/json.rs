@@ -3,7 +3,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::{Renderer, printable_json};
-use crate::{Diagnostic, Position, mask_secrets};
+use crate::secrets::mask_message;
+use crate::{Diagnostic, Position};
 
 impl Renderer<'_> {
     /// A JSON list with one object a finding.
@@ -20,7 +21,7 @@ impl Renderer<'_> {
 
     fn finding<'a>(&'a self, diagnostic: &'a Diagnostic) -> Finding<'a> {
         let remark = |message, file, position: Position| Remark {
-            message: mask_secrets(message),
+            message: mask_message(message),
             file: self.file_name(file),
             line: position.line(),
             column: position.column(),
@@ -41,8 +42,8 @@ impl Renderer<'_> {
                 diagnostic.file(),
                 self.position(diagnostic),
             ),
-            help: diagnostic.help().map(mask_secrets),
-            fix: diagnostic.fix().map(|fix| mask_secrets(fix.title())),
+            help: diagnostic.help().map(mask_message),
+            fix: diagnostic.fix().map(|fix| mask_message(fix.title())),
             related: related.collect(),
         }
     }

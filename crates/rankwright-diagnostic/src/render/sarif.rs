@@ -4,7 +4,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Renderer, printable_json};
-use crate::{Diagnostic, FileId, Position, Rule, mask_secrets};
+use crate::secrets::mask_message;
+use crate::{Diagnostic, FileId, Position, Rule};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -47,13 +48,13 @@ impl Renderer<'_> {
                 let file = label.file().unwrap_or(diagnostic.file());
                 let mut location = self.location(file, self.span_position(file, label.span())?)?;
                 location["id"] = id.into();
-                location["message"] = json!({"text": mask_secrets(label.message())});
+                location["message"] = json!({"text": mask_message(label.message())});
                 Some(location)
             });
         json!({
             "ruleId": diagnostic.code(),
             "level": diagnostic.severity().as_str(),
-            "message": {"text": mask_secrets(&message)},
+            "message": {"text": mask_message(&message)},
             "locations": self.location(diagnostic.file(), self.position(diagnostic)).as_slice(),
             "relatedLocations": related.collect::<Value>(),
         })

@@ -3,6 +3,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
 use super::{Renderer, escape_controls, is_unprintable};
+use crate::secrets::mask_message;
 use crate::{Diagnostic, FileId, Position, Severity, Span, mask_secrets};
 
 /// The columns that a finding may take.
@@ -48,10 +49,9 @@ impl Renderer<'_> {
                 );
             }
         }
-        let advice = [
-            ("help", diagnostic.help()),
-            ("fix", diagnostic.fix().map(|fix| fix.title())),
-        ];
+        let fix = diagnostic.fix().map(|fix| fix.title());
+        let help = diagnostic.help().filter(|&help| Some(help) != fix);
+        let advice = [("help", help), ("fix", fix)];
         for (name, text) in advice {
             if let Some(text) = text {
                 group = group.element(
@@ -156,5 +156,5 @@ fn wrap(message: &str, indent: usize) -> String {
     let width = WIDTH.saturating_sub(indent).max(WIDTH / 2);
     let options =
         textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&escape_controls(&mask_secrets(message)), options)
+    textwrap::fill(&escape_controls(&mask_message(message)), options)
 }

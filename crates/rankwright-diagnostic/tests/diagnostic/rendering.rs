@@ -54,6 +54,16 @@ fn a_long_line_fits_a_terminal_and_keeps_its_column() {
 }
 
 #[test]
+fn a_message_about_a_secret_stays_readable() {
+    let finding = Diagnostic::new(&RULE, "HF_TOKEN is never set").with_help("write `HF_TOKEN=abc`");
+    let shown = Renderer::new(&sources("")).text(&finding);
+    assert!(
+        shown.contains("HF_TOKEN is never set") && shown.contains("`HF_TOKEN=***`"),
+        "{shown}"
+    );
+}
+
+#[test]
 fn json_and_sarif_give_line_and_column() {
     let sources = sources("a\n网 b");
     let found = [Diagnostic::new(&RULE, "bad \u{9b}").with_span(6..7)];
