@@ -3,6 +3,7 @@
 mod cluster;
 mod commands;
 mod fabric;
+mod folder;
 mod input;
 mod output;
 mod product;

@@ -112,6 +112,9 @@ impl Job {
     }
 
     fn cm_node(&self, node: &Node, port: u16) -> Result<CmNode, LaunchError> {
+        if port == self.master_port() {
+            return Err(LaunchError::PortClash(port));
+        }
         let address_of = |node: &Node| {
             node.address()
                 .ok_or_else(|| LaunchError::NoAddress(node.host().clone()))

@@ -67,6 +67,9 @@ pub enum LaunchError {
         /// The lowest that it takes.
         lowest: u16,
     },
+    /// The master and the chief of the `CM_*` variables are one node, and would listen on one port.
+    #[error("port {0} cannot be both the master's and the chief's")]
+    PortClash(u16),
     /// The job's environment sets a variable that follows from the job itself.
     #[error(
         "{0} follows from the job's nodes, devices and rank table or CM_* setting, so it cannot also be set by hand"

@@ -229,7 +229,7 @@ fn bad_input_names_its_cause_and_writes_nothing() {
         .with("empty", "")
         .with("placeholder.ini", placeholder)
         .with("v6", "fd00::1\nfd00::2\n")
-        .with("slots", "n1 slots=4\n");
+        .with("slots", "n1 slots=4\nn2 slots=8\n");
     for (options, code, cause) in [
         ("--inventory empty --product a2 --devices 8", 1, "[hccn]"),
         ("--hosts empty --devices 8", 1, "is empty"),
@@ -249,7 +249,7 @@ fn bad_input_names_its_cause_and_writes_nothing() {
             1,
             "3 nodes, but there are only 2",
         ),
-        ("--hosts slots --devices 8", 1, "8 devices"),
+        ("--hosts slots --devices 8", 1, "n1 has only 4"),
         ("--hosts tccl --devices 65", 1, "64"),
         ("--hosts tccl --devices 8 --stages 3", 1, "stages"),
         ("--hosts v6 --devices 8", 1, "IPv6"),
@@ -288,6 +288,68 @@ fn a_later_launch_removes_our_leftovers_and_nothing_else() {
     .exits(0);
     assert!(scratch.path("run/node-1.sh").exists() && !scratch.path("run/node-2.sh").exists());
     assert_eq!(scratch.read("run/notes.txt"), "mine");
+}
+
+#[test]
+fn the_users_own_files_are_never_lost() {
+    let scratch = scratch()
+        .with("hostfile", "a slots=8\nb slots=8\n")
+        .with("launch.sh", "mine");
+    let job = "launch --nodes 1 --devices 8 --launcher mpich --out .";
+    scratch
+        .run(&format!("{job} --hosts six -- bash launch.sh"))
+        .exits(2)
+        .says("would replace");
+    scratch
+        .run("launch --hosts hostfile --nodes 1 --devices 8 --launcher openmpi --out . -- x")
+        .exits(2)
+        .says("would replace");
+    scratch
+        .run(&format!("{job} --hosts six -- train.py"))
+        .exits(0)
+        .says("launch.sh.orig");
+    assert_eq!(scratch.read("launch.sh.orig"), "mine");
+    assert_eq!(scratch.read("hostfile"), "a slots=8\nb slots=8\n");
+}
+
+#[test]
+fn a_node_is_known_by_its_login_host_too() {
+    let scratch = scratch()
+        .with("named", "npu-[1-3]\n")
+        .with("before", "npu-3\nnpu-1\nnpu-2\n");
+    let inventory = scratch
+        .run("inventory plan --product a2 --hosts named --network 10.20.0.0/16")
+        .exits(0)
+        .stdout;
+    let scratch = scratch.with("named.ini", inventory);
+    assert_eq!(
+        hosts(
+            &scratch,
+            "--inventory named.ini --devices 8 --previous before"
+        ),
+        ["npu-3", "npu-1", "npu-2"]
+    );
+    assert_eq!(
+        hosts(
+            &scratch,
+            "--inventory named.ini --devices 8 --keep-first npu-2"
+        )[0],
+        "npu-2"
+    );
+}
+
+#[test]
+fn what_an_inventory_leaves_open_is_remarked_on() {
+    let with_port = scratch()
+        .read("a2.ini")
+        .replace("roce_port", "ansible_port=2222\nroce_port");
+    launch(
+        &scratch().with("port.ini", with_port),
+        "--inventory port.ini --devices 8 --launcher openmpi",
+    )
+    .exits(0)
+    .says("no product is named")
+    .says("SSH port 2222");
 }
 
 #[test]

@@ -68,6 +68,12 @@ fn the_family_of_the_devices_wins() {
 }
 
 #[test]
+fn the_chief_needs_a_port_of_its_own() {
+    let job = addressed().with_discovery(CM).with_master_port(6000);
+    assert_eq!(job.environments(), Err(LaunchError::PortClash(6000)));
+}
+
+#[test]
 fn cm_variables_need_addresses() {
     let named = |node| job([node]).with_discovery(CM).environments();
     assert!(matches!(

@@ -4,10 +4,15 @@ use std::collections::HashSet;
 
 use super::{Pool, PrepareError, Request};
 use crate::alloc::{self, Affinity, Placement, Pod, Refusal};
+use crate::order;
 use crate::topology::{Fabric, Host};
 
 /// Places the job in the lowest level of the fabric that holds it.
-pub(super) fn place(request: &Request, pool: &Pool) -> Result<Placement, PrepareError> {
+pub(super) fn place(
+    request: &Request,
+    order: &order::Request,
+    pool: &Pool,
+) -> Result<Placement, PrepareError> {
     let cluster = pool.cluster(request.devices_per_node)?;
     let (known, unknown): (Vec<&Host>, Vec<&Host>) =
         pool.hosts().partition(|host| cluster.node(host).is_some());
@@ -30,15 +35,27 @@ pub(super) fn place(request: &Request, pool: &Pool) -> Result<Placement, Prepare
             .with_peers_elsewhere(pod_count < node_count);
         Ok(cluster.plan(&part)?.into_placement())
     };
-    let whole = plan(node_count, known.clone())?;
+    let whole = plan(node_count, known.clone()).map_err(|refusal| {
+        let requested = request.devices_per_node;
+        let mut sizes = known
+            .iter()
+            .filter_map(|&host| Some((host, cluster.node(host)?.layout().device_count())));
+        match (
+            &refusal,
+            sizes.find(|&(_, available)| available < requested),
+        ) {
+            (Refusal::NeverFits { .. }, Some((host, available))) => PrepareError::TooFewDevices {
+                host: host.clone(),
+                requested,
+                available,
+            },
+            _ => refusal.into(),
+        }
+    })?;
 
     // Hosts whose ranks the caller wants kept must be chosen too, if they have room.
     let mut free: HashSet<&Host> = known.iter().copied().collect();
-    let wanted = request
-        .order
-        .first()
-        .into_iter()
-        .chain(request.order.previous());
+    let wanted = order.first().into_iter().chain(order.previous());
     let kept = wanted
         .filter(|host| free.remove(host))
         .filter_map(|host| plan(1, vec![host]).ok());

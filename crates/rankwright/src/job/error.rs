@@ -18,6 +18,16 @@ pub enum PrepareError {
         /// The nodes of the pool.
         available: usize,
     },
+    /// So many nodes are too small that the job can never fit.
+    #[error("the job asks for {requested} devices on each node, but {host} has only {available}")]
+    TooFewDevices {
+        /// The first such node.
+        host: Host,
+        /// The job's devices on each node.
+        requested: usize,
+        /// That node's.
+        available: usize,
+    },
     /// The cluster snapshot lacks so many of the pool's nodes that the job cannot be placed.
     #[error("{0} is not in the cluster snapshot, so its free devices are not known")]
     NotInCluster(Host),

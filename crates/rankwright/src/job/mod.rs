@@ -5,9 +5,11 @@
 
 mod choice;
 mod error;
+mod layouts;
 mod pool;
 mod request;
 
 pub use error::PrepareError;
-pub use pool::{Pool, layout_of};
+pub use layouts::layout_of;
+pub use pool::Pool;
 pub use request::{Prepared, Request};

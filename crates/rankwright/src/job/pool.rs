@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use super::PrepareError;
+use super::layouts::Layouts;
 use crate::alloc::{Cluster, DeviceSet, Layout, MAX_DEVICES};
 use crate::inventory::HccnInventory;
 use crate::launch::{Accelerator, Launcher, Node};
-use crate::policy::{Checker, Product};
+use crate::order;
+use crate::policy::Checker;
 use crate::topology::{Fabric, Host, HostList};
 
 /// The nodes that a job may use: what they are, how they are wired, and what is busy.
@@ -20,9 +22,13 @@ pub struct Pool {
 
 #[derive(Clone, Debug)]
 struct Member {
+    /// Where the node is in the user's list.
+    position: usize,
+    listed_as: Host,
+    /// Where to log in. Other files may know the node by this or by its name in the list.
+    login: Host,
     /// `None` if nothing is known of the devices, so that the node has as many as a job asks.
     layout: Option<Layout>,
-    login: Host,
     device_addresses: Vec<IpAddr>,
 }
 
@@ -38,7 +44,7 @@ impl Pool {
     ) -> Result<Self, PrepareError> {
         let mut layouts = Layouts::default();
         let mut members = BTreeMap::new();
-        for node in inventory.nodes() {
+        for (position, node) in inventory.nodes().enumerate() {
             let devices = node.devices();
             let layout = match checker.product_of(node) {
                 Some(product) => Some(layouts.of_product(product)?),
@@ -50,11 +56,15 @@ impl Pool {
             } else {
                 Vec::new()
             };
+            let (listed_as, login): (Host, Host) =
+                (node.host().parse()?, node.login_host().parse()?);
             members.insert(
-                node.host().parse()?,
+                listed_as.clone(),
                 Member {
+                    position,
+                    listed_as,
+                    login,
                     layout,
-                    login: node.login_host().parse()?,
                     device_addresses,
                 },
             );
@@ -84,8 +94,10 @@ impl Pool {
                     .transpose()?,
             };
             members.entry(host.clone()).or_insert_with(|| Member {
-                layout,
+                position: index,
+                listed_as: host.clone(),
                 login: host.clone(),
+                layout,
                 device_addresses: Vec::new(),
             });
         }
@@ -116,21 +128,15 @@ impl Pool {
     /// Gives the switch fabric, which serves both to choose nodes and to order them.
     #[must_use]
     pub fn with_fabric(mut self, fabric: Fabric) -> Self {
-        // The fabric may know a node by the address to log in at, and not by the inventory's name.
-        let known_name = |(host, member): (Host, Member)| match fabric.find(&host) {
-            None if fabric.find(&member.login).is_some() => (member.login.clone(), member),
-            _ => (host, member),
-        };
-        self.members = self.members.into_iter().map(known_name).collect();
         self.fabric = Some(fabric);
-        self
+        self.renamed()
     }
 
     /// Gives the nodes' layouts, faults and running jobs. Nodes that `cluster` lacks are not used.
     #[must_use]
     pub fn with_cluster(mut self, cluster: Cluster) -> Self {
         self.snapshot = Some(cluster);
-        self
+        self.renamed()
     }
 
     /// The hosts, in address and name order.
@@ -141,6 +147,54 @@ impl Pool {
     /// The number of nodes.
     pub fn node_count(&self) -> usize {
         self.members.len()
+    }
+
+    /// Calls each node by whichever of its two names the snapshot knows, or else the fabric.
+    fn renamed(mut self) -> Self {
+        let in_snapshot = |host: &&Host| {
+            self.snapshot
+                .as_ref()
+                .is_some_and(|cluster| cluster.node(host).is_some())
+        };
+        let in_fabric = |host: &&Host| {
+            self.fabric
+                .as_ref()
+                .is_some_and(|fabric| fabric.find(host).is_some())
+        };
+        let mut members = BTreeMap::new();
+        for member in std::mem::take(&mut self.members).into_values() {
+            let names = || {
+                [&member.listed_as, &member.login]
+                    .into_iter()
+                    .filter(|name| !members.contains_key(*name))
+            };
+            let name = names()
+                .find(in_snapshot)
+                .or_else(|| names().find(in_fabric));
+            members.insert(name.unwrap_or(&member.listed_as).clone(), member);
+        }
+        Self { members, ..self }
+    }
+
+    /// The same request, with the hosts whose ranks it keeps called as the pool calls them.
+    pub(super) fn in_own_names(&self, request: &order::Request) -> order::Request {
+        let own_names: BTreeMap<&Host, &Host> = (self.members.iter())
+            .flat_map(|(name, member)| [(&member.login, name), (&member.listed_as, name)])
+            .collect();
+        let own_name = |host: &Host| own_names.get(host).copied().unwrap_or(host).clone();
+        let renamed = request
+            .clone()
+            .with_previous(request.previous().iter().map(own_name));
+        request
+            .first()
+            .map(own_name)
+            .into_iter()
+            .fold(renamed, order::Request::with_first)
+    }
+
+    /// Where a node is in the user's list.
+    pub(super) fn position(&self, host: &Host) -> usize {
+        self.members[host].position
     }
 
     /// The allocator's view of the nodes, for a job of so many devices on each.
@@ -161,9 +215,10 @@ impl Pool {
     /// One of the pool's nodes as `launcher` is to be given it.
     pub(super) fn node(&self, host: &Host, devices: DeviceSet, launcher: Launcher) -> Node {
         let member = &self.members[host];
-        // Slurm knows its nodes by name. The others log in.
-        let reached_at = if launcher == Launcher::Slurm {
-            host
+        // Slurm knows its nodes only by name.
+        let needs_name = launcher == Launcher::Slurm && member.login.address().is_some();
+        let reached_at = if needs_name {
+            &member.listed_as
         } else {
             &member.login
         };
@@ -172,52 +227,8 @@ impl Pool {
         member
             .login
             .address()
-            .or(host.address())
+            .or(member.listed_as.address())
             .into_iter()
             .fold(node, Node::with_address)
-    }
-}
-
-/// The built-in layout that a product names, for its number of devices.
-///
-/// # Errors
-///
-/// If there is none.
-pub fn layout_of(product: &Product) -> Result<Layout, PrepareError> {
-    let (name, device_count) = (product.layout(), product.device_count());
-    Layout::builtin(name)
-        .filter(|layout| layout.device_count() == device_count)
-        .or_else(|| Layout::builtin(&format!("{name}/{device_count}")))
-        .ok_or_else(|| PrepareError::UnknownLayout {
-            product: product.id().to_owned(),
-            layout: name.to_owned(),
-            device_count,
-        })
-}
-
-/// Layouts already built, since thousands of nodes share a few.
-#[derive(Default)]
-struct Layouts(BTreeMap<String, Layout>);
-
-impl Layouts {
-    fn of_product(&mut self, product: &Product) -> Result<Layout, PrepareError> {
-        self.get_or_build(product.id().to_owned(), || layout_of(product))
-    }
-
-    fn flat(&mut self, device_count: usize) -> Result<Layout, PrepareError> {
-        self.get_or_build(format!("flat/{device_count}"), || {
-            Ok(Layout::flat(device_count)?)
-        })
-    }
-
-    fn get_or_build(
-        &mut self,
-        key: String,
-        build: impl FnOnce() -> Result<Layout, PrepareError>,
-    ) -> Result<Layout, PrepareError> {
-        if !self.0.contains_key(&key) {
-            self.0.insert(key.clone(), build()?);
-        }
-        Ok(self.0[&key].clone())
     }
 }

@@ -13,7 +13,7 @@ pub struct Request {
     launcher: Launcher,
     pub(super) devices_per_node: usize,
     pub(super) node_count: Option<usize>,
-    pub(super) order: order::Request,
+    order: order::Request,
     environment: Environment,
     discovery: Discovery,
     master_port: u16,
@@ -75,13 +75,16 @@ impl Request {
     ///
     /// If the job does not fit, or the launcher cannot express it.
     pub fn prepare(&self, pool: &Pool) -> Result<Prepared, PrepareError> {
-        let placed = choice::place(self, pool)?;
-        let hosts: Vec<Host> = placed.pods().iter().map(|pod| pod.host().clone()).collect();
-        let order = order::order(&hosts, pool.fabric.as_ref(), &self.order)?;
+        let wanted_order = pool.in_own_names(&self.order);
+        let mut placed = choice::place(self, &wanted_order, pool)?.pods().to_vec();
+        // The report compares the new order with the one that the user had.
+        placed.sort_by_key(|pod| pool.position(pod.host()));
+        let hosts: Vec<Host> = placed.iter().map(|pod| pod.host().clone()).collect();
+        let order = order::order(&hosts, pool.fabric.as_ref(), &wanted_order)?;
         let pods: Vec<Pod> = order
             .indices()
             .iter()
-            .map(|&index| placed.pods()[index].clone())
+            .map(|&index| placed[index].clone())
             .collect();
 
         let nodes = pods

@@ -1,12 +1,11 @@
 //! `rankwright launch`.
 
-mod folder;
 mod nodes;
 mod summary;
 mod variables;
 
 use std::num::{NonZeroU16, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -14,6 +13,7 @@ use rankwright::job::{PrepareError, Request};
 use rankwright::launch::{Job, Launcher, Program};
 
 use crate::fabric::FabricArgs;
+use crate::folder::Folder;
 use crate::report::Format;
 use crate::traffic::{self, TrafficArgs};
 use crate::{Outcome, Refused, output};
@@ -71,7 +71,7 @@ fn launcher_parser() -> impl TypedValueParser<Value = Launcher> {
 
 impl Launch {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let program = Program::new(self.program)?;
+        let program = Program::new(&self.program)?;
         let variables = self.variables.load(&self.out)?;
         let nodes = self.source.load(variables.is_for_hccl())?;
         let mut pool = nodes.pool;
@@ -89,7 +89,16 @@ impl Launch {
         let prepared = request.prepare(&pool).map_err(refused)?;
         self.variables.check(&prepared, nodes.product.as_ref())?;
 
-        folder::replace(&self.out, prepared.launch())?;
+        let inputs = self
+            .program
+            .iter()
+            .map(Path::new)
+            .chain([self.source.list()]);
+        let mut folder = Folder::open(&self.out, "launch", inputs);
+        for file in prepared.launch().files() {
+            folder.stage(file.name(), file.text(), file.is_executable())?;
+        }
+        folder.commit()?;
         traffic::remark_on(prepared.order());
         match self.format {
             Format::Text => output::print(summary::text(&prepared, &self.out))?,

@@ -1,15 +1,16 @@
 //! The options that say which nodes there are.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rankwright::inventory::{HccnInventory, Node};
 use rankwright::job::{Pool, layout_of};
 use rankwright::launch::Accelerator;
-use rankwright::policy::Product;
+use rankwright::policy::{Checker, Product};
 
 use super::refused;
 use crate::commands::inventory::{self, CheckerArgs};
-use crate::{cluster, fabric};
+use crate::{cluster, fabric, output};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct NodeArgs {
@@ -42,18 +43,23 @@ pub(super) struct Nodes {
 }
 
 impl NodeArgs {
+    /// The file that lists the nodes.
+    pub(super) fn list(&self) -> &Path {
+        self.inventory
+            .as_deref()
+            .or(self.hosts.as_deref())
+            .unwrap_or(Path::new("-"))
+    }
+
     pub(super) fn load(&self, is_for_hccl: bool) -> Result<Nodes> {
         let (_, product) = self.checker.product.resolve()?;
-        let mut pool = match (&self.inventory, &self.hosts) {
-            (Some(path), _) => {
-                let checker = self.checker.checker()?;
-                let (_, inventory) = inventory::load(path, &checker)?;
-                Pool::from_inventory(&inventory, &checker).map_err(refused)?
-            }
-            (None, path) => {
-                let hosts = fabric::load_hosts(&path.clone().unwrap_or_default())?;
-                Pool::from_hosts(&hosts).map_err(refused)?
-            }
+        let mut pool = if self.inventory.is_some() {
+            let checker = self.checker.checker()?;
+            let (_, inventory) = inventory::load(self.list(), &checker)?;
+            remark_on(&inventory, &checker);
+            Pool::from_inventory(&inventory, &checker).map_err(refused)?
+        } else {
+            Pool::from_hosts(&fabric::load_hosts(self.list())?).map_err(refused)?
         };
         match (&self.layout, &product) {
             (Some(layout), _) => pool = pool.with_layout(&cluster::load_layout(layout)?),
@@ -69,5 +75,34 @@ impl NodeArgs {
             pool = pool.with_cluster(cluster::load_snapshot(path)?);
         }
         Ok(Nodes { pool, product })
+    }
+}
+
+/// Says what of the inventory a launch cannot take into account.
+fn remark_on(inventory: &HccnInventory, checker: &Checker) {
+    if let Some(node) = inventory
+        .nodes()
+        .find(|&node| checker.product_of(node).is_none())
+    {
+        let host = node.host();
+        output::remark(format_args!(
+            "note: no product is named for {host}, so only the general rules were checked and any devices may be chosen; add --product"
+        ));
+    }
+    let port_of = |node: Node<'_>| {
+        let variable = ["ansible_port", "ansible_ssh_port"]
+            .into_iter()
+            .find_map(|name| node.variable(name));
+        variable
+            .and_then(|port| port.value().as_integer())
+            .or(node.inventory_host().port().map(i64::from))
+    };
+    if let Some((host, port)) = inventory
+        .nodes()
+        .find_map(|node| Some((node.host(), port_of(node).filter(|&port| port != 22)?)))
+    {
+        output::remark(format_args!(
+            "warning: {host} has SSH port {port}, which launchers take only from ~/.ssh/config"
+        ));
     }
 }
