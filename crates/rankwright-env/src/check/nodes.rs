@@ -11,6 +11,7 @@ use super::Scope;
 use crate::rules::{NODES_DISAGREE, REPEATED_IDENTITY};
 use crate::schema::Kind;
 use crate::setting::Setting;
+use crate::value::algorithms::Group;
 use crate::value::numbers;
 use crate::{Library, Schema, Variable};
 
@@ -162,6 +163,9 @@ fn normalised(variable: &Variable, value: &str) -> String {
             .parse::<IpAddr>()
             .ok()
             .map(|address| address.to_string()),
+        Kind::Algorithms | Kind::Protocols => {
+            Some(Group::all_in(value).map(Group::canonical).collect())
+        }
         _ => None,
     };
     canonical.unwrap_or_else(|| value.to_ascii_lowercase())

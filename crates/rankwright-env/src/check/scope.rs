@@ -6,6 +6,7 @@ use std::ops::Bound;
 use rankwright_diagnostic::{Diagnostic, Label, Rule, Severity, Span};
 
 use crate::Schema;
+use crate::rules::{OTHER_PROVIDER, OVERRIDDEN};
 use crate::setting::Setting;
 use crate::value::{numbers, words};
 
@@ -157,6 +158,15 @@ impl Findings {
 
     /// Adds a finding about `setting`, in the light of `others`.
     pub(super) fn add(&mut self, setting: &Setting, others: &[&Setting], mut finding: Diagnostic) {
+        // A branch that turns something off is seldom meant to undo the general settings too.
+        let is_idle_setting = [&OVERRIDDEN, &OTHER_PROVIDER].contains(&finding.rule());
+        if is_idle_setting
+            && others
+                .iter()
+                .any(|other| other.is_conditional != setting.is_conditional)
+        {
+            return;
+        }
         for other in others {
             if let Some(span) = other.span {
                 finding = finding.with_related(Label::new(span, other.statement()));

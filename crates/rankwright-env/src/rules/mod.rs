@@ -40,6 +40,7 @@ pub static ALL: &[&Rule] = &[
     &NODES_DISAGREE,
     &REPEATED_IDENTITY,
     &SPACED_ASSIGNMENT,
+    &INVALID_NAME,
     &SPLIT_VALUE,
     &LOST_BACKSLASH,
     &STRAY_TEXT,

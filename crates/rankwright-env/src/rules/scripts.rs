@@ -15,6 +15,18 @@ pub static SPACED_ASSIGNMENT: Rule = Rule::new(
 .with_examples("export HCCL_BUFFSIZE = 512", "export HCCL_BUFFSIZE=512")
 .with_source("runs of bash and dash");
 
+/// What is assigned to is not a variable's name.
+pub static INVALID_NAME: Rule = Rule::new(
+    "env-invalid-name",
+    Severity::Error,
+    "What is assigned to is not a variable's name",
+)
+.with_harm(
+    "The shell rejects a name with a `-`, and replaces `$NAME` with its value. Nothing is set.",
+)
+.with_examples("export $NCCL_DEBUG=INFO", "export NCCL_DEBUG=INFO")
+.with_source("the shell's grammar");
+
 /// An unquoted `;` or blank cuts a value short.
 pub static SPLIT_VALUE: Rule = Rule::new(
     "env-split-value",

@@ -23,7 +23,19 @@ pub(super) fn network(subject: Subject<'_>, value: &str) -> Result<(), Fault> {
 }
 
 pub(super) fn host(subject: Subject<'_>, value: &str) -> Result<(), Fault> {
-    require(subject, is_host(value), "is not a host name or an address")
+    let is_blank = |label: &str| {
+        label
+            .bytes()
+            .all(|byte| matches!(byte, b'x' | b'X' | b'0'..=b'9'))
+    };
+    let is_placeholder = value.split('.').count() == 4
+        && value.split('.').all(is_blank)
+        && value.parse::<IpAddr>().is_err();
+    require(
+        subject,
+        is_host(value) && !is_placeholder,
+        "is not a host name or an address",
+    )
 }
 
 pub(super) fn host_port(subject: Subject<'_>, value: &str) -> Result<(), Fault> {

@@ -1,5 +1,7 @@
 //! The grammars of `NCCL_ALGO`, `NCCL_PROTO` and `HCCL_ALGO`.
 
+use std::collections::BTreeSet;
+
 use super::{Fault, Subject, is_one_of};
 use crate::setting::quoted;
 
@@ -63,6 +65,14 @@ impl<'a> Group<'a> {
 
     pub(crate) fn allows(self, item: &str) -> bool {
         self.items().any(|listed| listed.eq_ignore_ascii_case(item)) != self.excludes
+    }
+
+    /// One spelling for every order and case of the items.
+    pub(crate) fn canonical(self) -> String {
+        let items: BTreeSet<String> = self.items().map(str::to_ascii_lowercase).collect();
+        let collective = self.collective.unwrap_or_default().to_ascii_lowercase();
+        let mark = if self.excludes { "^" } else { "" };
+        format!("{collective}:{mark}{};", Vec::from_iter(items).join(","))
     }
 
     fn items(self) -> impl Iterator<Item = &'a str> {

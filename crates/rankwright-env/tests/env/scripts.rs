@@ -59,6 +59,8 @@ fn what_is_unknown_or_the_scripts_own_is_not_judged() {
         "NCCL_ALGO=Tree mpirun -np 8 ./all_reduce_perf",
         "export NCCL_IB_HCA= NCCL_DEBUG=INFO\ntest = b",
         "exit 0\nexport NCCL_IB_SL=99",
+        "export NCCL_IB_TC=3\nif x; then export NCCL_IB_DISABLE=1; fi\npython a.py",
+        "export $key=$value",
         "again() { again; }\nagain",
     ] {
         assert_scripts(&[(script, "")]);
@@ -129,6 +131,17 @@ fn a_sourced_file_may_hold_what_is_missing() {
             "error cm-incomplete",
         ),
     ]);
+}
+
+#[test]
+fn a_name_that_the_shell_rejects_is_an_error() {
+    for script in [
+        "export NCCL-DEBUG=INFO",
+        "export $NCCL_IB_DISABLE=1",
+        "export NCCL_DEBUG＝INFO",
+    ] {
+        assert_scripts(&[(script, "error invalid-name")]);
+    }
 }
 
 #[test]

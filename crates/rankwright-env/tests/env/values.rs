@@ -73,6 +73,7 @@ fn hccl_pytorch_and_intel_mpi_reject_values() {
         ("TORCH_NCCL_BLOCKING_WAIT=on", INVALID),
         ("TORCH_NCCL_BLOCKING_WAIT=Yes", ""),
         ("MASTER_ADDR=node1:29500", INVALID),
+        ("MASTER_ADDR=10.xx.xx.xx", INVALID),
         ("I_MPI_PIN=maybe", INVALID),
         ("I_MPI_OFI_PROVIDER=TCP", INVALID),
         ("FI_PROVIDER=TCP", ""),
@@ -161,6 +162,7 @@ fn nodes_must_agree_except_on_their_own_devices() {
             "",
         ),
         ("NCCL_IB_DISABLE=0 | A=1", ""),
+        ("NCCL_PROTO=LL,Simple | NCCL_PROTO=Simple,LL", ""),
         ("NCCL_IB_DISABLE=1 | A=1", "warning nodes-disagree"),
         (
             "MASTER_PORT=1 | MASTER_PORT=2 | MASTER_PORT=2",

@@ -1,9 +1,14 @@
 //! Assignments, and the commands that act on the shell itself.
 
+use rankwright_diagnostic::Diagnostic;
+
 use super::Shell;
 use super::commands::program_name;
-use super::syntax::{Part, Word};
+use super::syntax::{Part, Reference, Word};
+use crate::environment::is_name_char;
 use crate::read::text::{Text, UNKNOWN};
+use crate::rules::INVALID_NAME;
+use crate::setting::quoted;
 
 /// Files that set up a login, a toolkit or a Python, and seldom a communication variable.
 const SET_UP_FILES: [&str; 6] = [
@@ -13,6 +18,11 @@ const SET_UP_FILES: [&str; 6] = [
     "conda.sh",
     "setvars.sh",
     "vars.sh",
+];
+
+/// A variable that starts so holds a setting, never the name of another.
+const LIBRARY_PREFIXES: [&str; 7] = [
+    "NCCL_", "HCCL_", "TORCH_", "GLOO_", "I_MPI_", "FI_", "MASTER_",
 ];
 
 impl Shell {
@@ -72,6 +82,10 @@ impl Shell {
                 self.assignment(word, exports);
                 continue;
             }
+            if let Some(finding) = self.invalid_name(word) {
+                self.report(finding);
+                continue;
+            }
             let mut fields = Vec::new();
             self.fields(word, &mut fields);
             for field in &fields {
@@ -83,6 +97,60 @@ impl Shell {
                 }
             }
         }
+    }
+
+    /// `NCCL-DEBUG=INFO` or `$NCCL_DEBUG=INFO`.
+    fn invalid_name(&self, word: &Word) -> Option<Diagnostic> {
+        let (place, message) = match &word.parts[..] {
+            // `export $key=$value` is sound where the script has set `key`.
+            [
+                Part::Variable(Reference {
+                    name,
+                    fallback: None,
+                    ..
+                }),
+                Part::Literal { text, .. },
+                ..,
+            ] if text.as_str().starts_with('=')
+                && LIBRARY_PREFIXES
+                    .iter()
+                    .any(|prefix| name.as_str().starts_with(prefix))
+                && self.variables.get(name.as_str()).is_none() =>
+            {
+                (
+                    name.span(),
+                    format!(
+                        "{} is not set, because the `$` stands for its value",
+                        name.as_str()
+                    ),
+                )
+            }
+            [
+                Part::Literal {
+                    text,
+                    is_quoted: false,
+                },
+                ..,
+            ] if !word.head().starts_with(['-', '+', '=']) => {
+                let (name, _) = text.as_str().split_once(['=', '＝'])?;
+                let is_foreign = !text.as_str()[name.len()..].starts_with('=');
+                let is_mistyped =
+                    name.contains('-') && name.chars().all(|c| c == '-' || is_name_char(c));
+                if !is_foreign && !is_mistyped {
+                    return None;
+                }
+                (
+                    text.part(name).span(),
+                    format!(
+                        "the shell does not take this for an assignment to {}",
+                        quoted(name)
+                    ),
+                )
+            }
+            _ => return None,
+        };
+        let finding = Diagnostic::new(&INVALID_NAME, message).with_span(place);
+        Some(finding.with_help("write a name of letters, digits and `_`, then a plain `=`"))
     }
 
     pub(super) fn assignment(&mut self, word: &Word, exports: bool) {

@@ -47,7 +47,7 @@ fn masked(script: &str) -> Vec<u8> {
     let is_plain = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let mut masked: Vec<u8> = script
         .bytes()
-        .map(|byte| if is_plain(byte) { byte } else { b'%' })
+        .map(|byte| if is_plain(byte) { byte } else { b'.' })
         .collect();
     // A `<placeholder>` left in a template would derail the parse of all that follows.
     for (at, _) in script.match_indices("=<") {
@@ -57,7 +57,7 @@ fn masked(script: &str) -> Vec<u8> {
             .take_while(|byte| byte.is_ascii_alphanumeric() || b" _-/.".contains(byte))
             .count();
         if rest[inside..].starts_with('>') {
-            masked[at + 1..at + 3 + inside].fill(b'%');
+            masked[at + 1..at + 3 + inside].fill(b'.');
         }
     }
     // The shell takes a backslash at the very end, and the grammar does not.

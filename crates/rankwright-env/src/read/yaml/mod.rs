@@ -80,16 +80,12 @@ fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
         })
         .with_help("look for a tab, an odd blank or a wrong indent here; for a template, check what it renders")
     };
-    let start = error
-        .location()
-        .and_then(|location| location.span().byte_offset());
-    let start = file
-        .as_str()
-        .floor_char_boundary(start.unwrap_or(0) as usize);
-    finding.with_span(
-        file.slice(start..file.as_str().ceil_char_boundary(start + 1))
-            .span(),
-    )
+    let line_number = error.location().map_or(1, |location| location.line());
+    let lines = file.as_str().lines().take(line_number as usize);
+    match lines.map(str::trim).filter(|line| !line.is_empty()).last() {
+        Some(line) => finding.with_span(file.part(line).span()),
+        None => finding,
+    }
 }
 
 /// Blanks out Helm's and Jinja's lines of control, and makes their inline values plain scalars.
