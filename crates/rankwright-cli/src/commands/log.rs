@@ -1,15 +1,18 @@
 //! `rankwright log`.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rankwright::diagnostic::{Source, Sources};
 use rankwright::log::{Network, Scanner, Transport};
 
 use crate::report::{CheckFormat, ReportArgs};
 use crate::{Outcome, input, output};
+
+/// How gzip, zstd and xz files begin. Read as text, they would pass for a log that says nothing.
+const COMPRESSED_STARTS: [&[u8]; 3] = [b"\x1f\x8b", b"\x28\xb5\x2f", b"\xfd7z"];
 
 /// Say which network a job used, from its Intel MPI, NCCL or HCCL log
 #[derive(Debug, clap::Args)]
@@ -66,7 +69,7 @@ impl Log {
     }
 }
 
-fn scan(log: impl Read, scanner: &mut Scanner) -> io::Result<()> {
+fn scan(log: impl Read, scanner: &mut Scanner) -> Result<()> {
     /// The kernel fills an aligned buffer up to twice as fast, and filling is most of the work.
     #[repr(align(4096))]
     struct Buffer([u8; 64 << 10]);
@@ -75,8 +78,18 @@ fn scan(log: impl Read, scanner: &mut Scanner) -> io::Result<()> {
         .utf8_passthru(true)
         .build(log);
     let Buffer(buffer) = &mut Buffer([0; _]);
+    let mut is_start = true;
     while let length @ 1.. = text.read(buffer)? {
+        let is_compressed = is_start
+            && COMPRESSED_STARTS
+                .iter()
+                .any(|start| buffer.starts_with(start));
+        ensure!(
+            !is_compressed,
+            "it is compressed; unpack it into `rankwright log -`"
+        );
         scanner.push(&buffer[..length]);
+        is_start = false;
     }
     Ok(())
 }

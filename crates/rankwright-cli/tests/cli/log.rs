@@ -91,3 +91,12 @@ fn an_empty_or_missing_log_says_so() {
         .exits(2)
         .says("cannot read absent.log");
 }
+
+#[test]
+fn a_compressed_log_is_named_as_such() {
+    Scratch::new()
+        .with("a.gz", b"\x1f\x8b\x08\0\0\0")
+        .run("log a.gz")
+        .exits(2)
+        .says("compressed");
+}

@@ -139,3 +139,19 @@ fn a_faulty_inventory_exports_nothing() {
         .exits(1);
     assert!(!fs::exists(scratch.path("net")).unwrap());
 }
+
+#[test]
+fn diff_finds_a_file_named_after_the_login_host() {
+    let scratch = Scratch::new().with("names", "npu-01\n");
+    scratch
+        .run("inventory plan --product a2 --hosts names --network 10.20.0.0/24 --out named.ini")
+        .exits(0);
+    scratch
+        .run("inventory export named.ini --out network")
+        .exits(0);
+    let planned = scratch.read("network/npu_01/hccn.conf");
+    scratch
+        .with("actual/npu-01.conf", planned)
+        .run("inventory diff named.ini --actual actual")
+        .exits(0);
+}

@@ -128,6 +128,11 @@ impl NodeConfig {
         &self.host
     }
 
+    /// The name or address to connect to: `ansible_host` if it is set, else the host.
+    pub fn login_host(&self) -> &str {
+        self.login.host.as_deref().unwrap_or(&self.host)
+    }
+
     /// The node's `hccn.conf`, line for line as the deployer writes it.
     pub fn hccn_conf(&self) -> HccnConf {
         self.hccn_conf_keeping(&HccnConf::default())

@@ -50,7 +50,7 @@ pub(super) fn hosts(nodes: &[NodeConfig]) -> String {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Login {
-    host: Option<String>,
+    pub(super) host: Option<String>,
     user: Option<String>,
     port: Option<u16>,
 }

@@ -36,7 +36,8 @@ impl Diff {
         let (mut sources, config) = export::load(&self.file, &self.checker)?;
         let (mut collected, mut diagnostics) = (Vec::new(), Vec::new());
         for node in config.nodes() {
-            let Some(path) = find(&self.actual, node.host()) else {
+            let names = [node.host(), node.login_host()];
+            let Some(path) = names.iter().find_map(|name| find(&self.actual, name)) else {
                 continue;
             };
             let source = input::read(&path)?;

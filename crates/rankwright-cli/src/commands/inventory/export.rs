@@ -7,6 +7,7 @@ use rankwright::diagnostic::Sources;
 use rankwright::policy::{ExportError, NetworkConfig};
 
 use super::CheckerArgs;
+use crate::folder::Folder;
 use crate::report::{self, counted};
 use crate::{Outcome, Refused, output};
 
@@ -29,15 +30,11 @@ pub(super) struct Export {
 impl Export {
     pub(super) fn run(self) -> Result<Outcome> {
         let (_, config) = load(&self.file, &self.checker)?;
-        let mut files = output::Files::default();
+        let mut folder = Folder::open(&self.out, "export", [self.file.as_path()]);
         for (name, text) in config.files() {
-            if name.ends_with(".sh") {
-                files.stage_executable(&self.out.join(name), &text)?;
-            } else {
-                files.stage(&self.out.join(name), &text)?;
-            }
+            folder.stage(&name, &text, name.ends_with(".sh"))?;
         }
-        files.commit()?;
+        folder.commit()?;
 
         if config
             .nodes()
