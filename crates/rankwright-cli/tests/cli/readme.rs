@@ -1,0 +1,44 @@
+//! The `console` blocks of the README at the top show what the command really prints.
+
+use crate::support::{Scratch, repository};
+
+const PREFIXES: [&str; 2] = ["cargo run -q --bin rankwright -- ", "rankwright "];
+
+#[test]
+fn the_readmes_commands_print_what_it_shows() {
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink(repository("crates"), scratch.path("crates")).unwrap();
+    let mut folder = String::new();
+
+    let blocks = readme
+        .split("```console")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
+    let sessions: Vec<&str> = blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .collect();
+    assert!(sessions.len() > 3);
+    for session in sessions {
+        let session = session.replace("\\\n", "");
+        let (command, shown) = session.split_once('\n').unwrap_or((&session, ""));
+        if let Some(path) = command.strip_prefix("cd ") {
+            folder = path.to_owned();
+            continue;
+        }
+        let arguments = PREFIXES
+            .iter()
+            .find_map(|prefix| command.strip_prefix(prefix))
+            .unwrap();
+        let output = scratch
+            .command(arguments)
+            .current_dir(scratch.path(&folder))
+            .stderr_to_stdout()
+            .output()
+            .unwrap();
+        snapbox::assert_data_eq!(
+            String::from_utf8(output.stdout).unwrap().trim_end(),
+            shown.trim_end()
+        );
+    }
+}
