@@ -1,5 +1,7 @@
 //! Reading a list of addresses.
 
+use std::net::IpAddr;
+
 use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, limits};
 
@@ -8,6 +10,7 @@ use super::{AddressList, Content};
 use crate::findings::shown;
 use crate::key::Key;
 use crate::rules;
+use crate::syntax::ipv4;
 
 impl ValueReader<'_> {
     /// Reads a list that is only addresses and commas, as nearly all are, without looking for slips.
@@ -16,16 +19,16 @@ impl ValueReader<'_> {
         let inside = written
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'));
-        for entry in entries(inside.unwrap_or(written)) {
-            let address = entry
-                .parse()
-                .ok()
-                .filter(|_| self.addresses.len() - start < most_entries(key));
-            if address.is_none() {
+        let mut rest = Some(inside.unwrap_or(written));
+        while let Some(list) = rest {
+            let next =
+                first_entry(list).filter(|_| self.addresses.len() - start < most_entries(key));
+            let Some((address, after)) = next else {
                 self.addresses.truncate(start);
                 return None;
-            }
-            self.addresses.push(address);
+            };
+            self.addresses.push(Some(address));
+            rest = after;
         }
         Some(Content::Addresses(
             start as u32..self.addresses.len() as u32,
@@ -88,6 +91,22 @@ impl ValueReader<'_> {
             }
         }
         Content::Addresses(start as u32..self.addresses.len() as u32)
+    }
+}
+
+/// The address that a list starts with, and the rest if a comma follows it.
+fn first_entry(list: &str) -> Option<(IpAddr, Option<&str>)> {
+    match ipv4::leading(list.as_bytes()) {
+        Some((address, [])) => Some((address.into(), None)),
+        Some((address, [b',', rest @ ..])) => {
+            Some((address.into(), Some(&list[list.len() - rest.len()..])))
+        }
+        _ => {
+            let (entry, rest) = list
+                .split_once(',')
+                .map_or((list, None), |(entry, rest)| (entry, Some(rest)));
+            Some((entry.parse().ok()?, rest))
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use super::{HccnInventory, Node};
 use crate::findings::shown;
 use crate::key::Key;
 use crate::syntax::host_pattern::is_host_name;
+use crate::syntax::ipv4;
 use crate::{Findings, Inventory, rules};
 
 pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
@@ -33,7 +34,9 @@ pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
 fn check_host(node: Node<'_>, findings: &mut Findings) {
     let login = node.login();
     let host = login.value().unwrap_or(node.host());
-    if login.is_unreadable() || host.parse::<IpAddr>().is_ok() {
+    let is_address =
+        matches!(ipv4::leading(host.as_bytes()), Some((_, []))) || host.parse::<IpAddr>().is_ok();
+    if is_address || login.is_unreadable() {
         return;
     }
     let labels = || host.split('.');

@@ -55,14 +55,13 @@ impl Reader<'_> {
         count: u64,
         bytes_each: usize,
     ) -> Result<(), Refusal> {
-        if count > limits::MAX_HOSTS as u64 {
+        let line = self.inventory.host_lines.last();
+        let listed_count = line.map_or(0, |line| self.inventory.groups[line.group].hosts.len());
+        // A single host may be a repeat, and is counted when it is added.
+        if count > 1 && count > (limits::MAX_HOSTS - listed_count) as u64 {
             return Err(limits::too_many_hosts().with_span(span).into());
         }
-        let variable_count = self
-            .inventory
-            .host_lines
-            .last()
-            .map_or(0, |line| line.assignments.len());
+        let variable_count = line.map_or(0, |line| line.assignments.len());
         self.expanded_bytes += count * (bytes_each + OVERHEAD_BYTES * (1 + variable_count)) as u64;
         if self.expanded_bytes > MAX_EXPANDED_BYTES {
             let message =

@@ -3,6 +3,7 @@
 pub(crate) mod address_range;
 pub(crate) mod expression;
 pub(crate) mod host_pattern;
+pub(crate) mod ipv4;
 pub(crate) mod line;
 pub(crate) mod literal;
 pub(crate) mod words;

@@ -102,8 +102,10 @@ fn check_hosts<'a>(context: &Context<'a>, findings: &mut Findings) {
             .parse::<Ipv6Addr>()
             .map_err(|_| node.login_host())
     };
-    let may_be_alias =
-        |node: Node<'_>| node.login_host() != node.host() || node.host().contains(':');
+    let may_be_alias = |node: Node<'_>| {
+        let host = node.host();
+        node.login_host() != host || host.as_bytes().contains(&b':')
+    };
     if !context.nodes().any(|(node, _)| may_be_alias(node)) {
         return;
     }

@@ -28,12 +28,15 @@ pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
         Some(())
     };
     let mut gateway_lists = HashSet::default();
-    for (node, _) in context.nodes() {
+    for member in context.members() {
+        let (devices, gateways) = (member.node.devices(), member.node.gateways());
+        let are_all_usable = context.ports_of(member).len() == devices.len();
         // Where the devices have the wrong version, their detect addresses only follow suit.
-        check_list("deviceip", node.devices())
-            .or_else(|| check_list("detectip", node.detect_addresses()));
-        if gateway_lists.insert(node.gateways().span()) {
-            check_list("gateways", node.gateways());
+        if are_all_usable || check_list("deviceip", devices).is_none() {
+            check_list("detectip", member.node.detect_addresses());
+        }
+        if gateway_lists.insert(gateways.span()) {
+            check_list("gateways", gateways);
         }
     }
 }
