@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod ledger;
+mod model;
 mod parity;
 mod properties;
 mod rules;
