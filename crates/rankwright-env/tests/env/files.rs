@@ -176,6 +176,10 @@ fn other_yaml_is_read_or_refused() {
             "warning misread-value",
         ),
         (&"---\na: 1\n".repeat(2000), ""),
+        (
+            "args:\n- |\n  {{- if .A }}\n  python a.py \\\n  {{- end }}\n  --b\n  export NCCL_IB_SL=99\ncommand: [sh, -c]",
+            "warning misread-value",
+        ),
         ("env: [", "warning not-analysed"),
         (
             &format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)),

@@ -120,10 +120,10 @@ impl Shell {
         });
     }
 
-    /// Follows a command line whose line breaks may be mere blanks, as they are to Compose.
-    pub(super) fn run_command_line(&mut self, line: &Text) {
+    /// Follows scripts whose line breaks prove nothing: those of a template, or of Compose.
+    pub(super) fn with_loose_lines(&mut self, action: impl FnOnce(&mut Self)) {
         let earlier_count = self.diagnostics.len();
-        self.run_nested(line);
+        action(self);
         let found = self.diagnostics.split_off(earlier_count).into_iter();
         self.diagnostics
             .extend(found.filter(|found| found.rule() != &LOST_BACKSLASH));

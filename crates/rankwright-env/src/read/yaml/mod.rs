@@ -2,7 +2,7 @@
 
 mod node;
 
-use rankwright_diagnostic::{Diagnostic, Severity, limits, rules::LIMIT_EXCEEDED};
+use rankwright_diagnostic::{Diagnostic, Severity, Span, limits, rules::LIMIT_EXCEEDED};
 use serde_saphyr::Spanned;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
@@ -21,11 +21,18 @@ pub(super) fn read(file: &Text, shell: &mut Shell) {
     let source = without_template_actions(file.as_str());
     match serde_saphyr::from_multiple_with_options::<Node>(&source, options(source.len())) {
         Ok(documents) => {
-            for document in &documents {
-                Reader { file, shell }.visit(document, 0);
+            let visit_all = |shell: &mut Shell| {
+                for document in &documents {
+                    Reader { file, shell }.visit(document, 0);
+                }
+            };
+            if source == file.as_str() {
+                visit_all(shell);
+            } else {
+                shell.with_loose_lines(visit_all);
             }
         }
-        Err(error) => shell.report(failure(file, &error)),
+        Err(error) => shell.report(failure(file, &source, &error)),
     }
 }
 
@@ -54,7 +61,7 @@ fn options(length: usize) -> serde_saphyr::Options {
     }
 }
 
-fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
+fn failure(file: &Text, source: &str, error: &serde_saphyr::Error) -> Diagnostic {
     // The error's own text quotes the file, which may hold secrets.
     let description = error.without_snippet().to_string();
     let is_template = ["{{", "{%", "${"]
@@ -81,9 +88,9 @@ fn failure(file: &Text, error: &serde_saphyr::Error) -> Diagnostic {
         .with_help("look for a tab, an odd blank or a wrong indent here; for a template, check what it renders")
     };
     let line_number = error.location().map_or(1, |location| location.line());
-    let lines = file.as_str().lines().take(line_number as usize);
+    let lines = source.lines().take(line_number as usize);
     match lines.map(str::trim).filter(|line| !line.is_empty()).last() {
-        Some(line) => finding.with_span(file.part(line).span()),
+        Some(line) => finding.with_span(file.slice(Span::of(line, source).range()).span()),
         None => finding,
     }
 }
@@ -94,9 +101,8 @@ fn without_template_actions(text: &str) -> String {
     for line in text.split_inclusive('\n') {
         let content = line.trim();
         if content.starts_with("{%") || content.starts_with("{{") && content.ends_with("}}") {
-            let end = line.trim_end().len();
-            plain.extend(std::iter::repeat_n(' ', end));
-            plain.push_str(&line[end..]);
+            // Blanks would count as the indentation of a block scalar.
+            plain.extend(std::iter::repeat_n('\n', line.len()));
             continue;
         }
         let mut rest = line;
@@ -194,7 +200,7 @@ impl Reader<'_> {
                     }
                     Node::String(_) if words.is_empty() => scalar(file, command)
                         .iter()
-                        .for_each(|line| shell.run_command_line(line)),
+                        .for_each(|line| shell.with_loose_lines(|shell| shell.run_nested(line))),
                     _ => words.extend(scalar(file, command)),
                 }
             }
