@@ -84,13 +84,13 @@ fn host_lists(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("100000 hosts");
     group.sampling_mode(SamplingMode::Flat);
     group.bench_function("read", |bencher| {
-        bencher.iter(|| HostList::parse(black_box(&text)))
+        bencher.iter(|| HostList::parse(black_box(&text)));
     });
     group.bench_function("sort", |bencher| {
-        bencher.iter(|| order(black_box(list.hosts()), None, &Request::new()))
+        bencher.iter(|| order(black_box(list.hosts()), None, &Request::new()));
     });
     group.bench_function("fold", |bencher| {
-        bencher.iter(|| fold(black_box(sorted.hosts())))
+        bencher.iter(|| fold(black_box(sorted.hosts())));
     });
 }
 
@@ -143,7 +143,7 @@ fn readers(criterion: &mut Criterion) {
             assert!(!Fabric::parse(&text).has_errors());
             group.throughput(Throughput::Bytes(text.len() as u64));
             group.bench_function(BenchmarkId::new(format, host_count), |bencher| {
-                bencher.iter(|| Fabric::parse(black_box(&text)))
+                bencher.iter(|| Fabric::parse(black_box(&text)));
             });
         }
     }
