@@ -1,5 +1,6 @@
 //! Inventories as data for other programs. Passwords and tokens are masked.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use rankwright_diagnostic::{is_secret_name, mask_secrets};
@@ -35,7 +36,7 @@ impl Serialize for Inventory {
         )?;
         map.serialize_entry(
             "hosts",
-            &Map(|| self.hosts().map(|host| (host.name(), host))),
+            &Map(|| self.hosts().map(|host| (masked_name(host), host))),
         )?;
         map.end()
     }
@@ -46,7 +47,7 @@ impl Serialize for Group<'_> {
         let mut map = serializer.serialize_map(Some(3))?;
         map.serialize_entry(
             "hosts",
-            &self.direct_hosts().map(Host::name).collect::<Vec<_>>(),
+            &self.direct_hosts().map(masked_name).collect::<Vec<_>>(),
         )?;
         map.serialize_entry(
             "children",
@@ -69,7 +70,7 @@ impl Serialize for Host<'_> {
         serializer.collect_map(
             others
                 .map(masked_entry)
-                .chain(port.map(|port| (PORT, Value::Integer(port.into())))),
+                .chain(port.map(|port| (PORT.into(), Value::Integer(port.into())))),
         )
     }
 }
@@ -98,10 +99,10 @@ impl Serialize for Node<'_> {
             }
         }
         let mut map = serializer.serialize_map(Some(12))?;
-        map.serialize_entry("host", self.host())?;
-        map.serialize_entry("login_host", self.login_host())?;
+        map.serialize_entry("host", &mask_secrets(self.host()))?;
+        map.serialize_entry("login_host", &mask_secrets(self.login_host()))?;
         map.serialize_entry("user", &self.user().value().map(mask_secrets))?;
-        map.serialize_entry("product", &self.product().value())?;
+        map.serialize_entry("product", &self.product().value().map(mask_secrets))?;
         map.serialize_entry("deviceip", &self.devices())?;
         map.serialize_entry("detectip", &self.detect_addresses())?;
         // A cluster may list thousands of gateways, so each node gives only those that it uses.
@@ -130,8 +131,20 @@ impl<F: Fn() -> I, I: Iterator<Item = (K, V)>, K: Serialize, V: Serialize> Seria
     }
 }
 
-fn masked_entry(variable: Variable<'_>) -> (&str, Value) {
-    (variable.name(), masked(variable.name(), variable.value()))
+/// A line that is wrapped before its password makes a host of that.
+fn masked_name(host: Host<'_>) -> Cow<'_, str> {
+    mask_secrets(host.name())
+}
+
+/// A line `name: pass=word` has half of its secret in the name.
+fn masked_entry(variable: Variable<'_>) -> (Cow<'_, str>, Value) {
+    let name = mask_secrets(variable.name());
+    let value = if name == variable.name() {
+        masked(&name, variable.value())
+    } else {
+        MASK.into()
+    };
+    (name, value)
 }
 
 fn masked(name: &str, value: Value) -> Value {

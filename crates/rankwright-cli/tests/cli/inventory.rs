@@ -158,6 +158,17 @@ fn a_finding_on_a_long_line_fits_a_terminal_and_shows_no_password() {
 }
 
 #[test]
+fn show_masks_a_password_on_a_line_that_is_misread() {
+    let text = "[web]\nalpha\nansible_ssh_pass=hunter1\n[web:vars]\nansible_become_pass: hunter2=hunter3\n";
+    for format in ["text", "json"] {
+        let shown = run(&format!("show hosts --format {format}"), text)
+            .exits(0)
+            .stdout;
+        assert!(!shown.contains("hunter"), "{shown}");
+    }
+}
+
+#[test]
 fn show_expands_ranges_and_expressions() {
     run("show hosts", case("08_a2_range_index"))
         .exits(0)
