@@ -44,16 +44,16 @@ fn inventory(criterion: &mut Criterion) {
         group.throughput(Throughput::Bytes(sound.len() as u64));
         let id = |name| BenchmarkId::new(name, node_count);
         group.bench_function(id("ansible"), |bencher| {
-            bencher.iter(|| Inventory::parse(black_box(&sound)))
+            bencher.iter(|| Inventory::parse(black_box(&sound)));
         });
         group.bench_function(id("hccn"), |bencher| {
-            bencher.iter(|| HccnInventory::parse(black_box(&sound)))
+            bencher.iter(|| HccnInventory::parse(black_box(&sound)));
         });
         group.bench_function(id("check"), |bencher| {
-            bencher.iter(|| checker.check_text(black_box(&sound)))
+            bencher.iter(|| checker.check_text(black_box(&sound)));
         });
         group.bench_function(id("check_every_line_faulty"), |bencher| {
-            bencher.iter(|| checker.check_text(black_box(&faulty)))
+            bencher.iter(|| checker.check_text(black_box(&faulty)));
         });
     }
     group.finish();

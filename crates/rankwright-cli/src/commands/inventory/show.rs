@@ -60,7 +60,7 @@ impl Show {
                 inventory: hccn.inventory(),
             })?,
             Format::Text if nodes.is_empty() => {
-                output::print(mask_secrets(&groups(hccn.inventory()).to_string()))?
+                output::print(mask_secrets(&groups(hccn.inventory()).to_string()))?;
             }
             Format::Text => output::print(mask_secrets(&cluster(&nodes).to_string()))?,
         }
