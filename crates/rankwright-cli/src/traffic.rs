@@ -116,6 +116,11 @@ impl TrafficArgs {
 
 /// Says what the order is worth: its crossings, or that it had no topology, and which hosts are unknown.
 pub(crate) fn remark_on(order: &Order) {
+    if order.held_count() == Some(0) {
+        output::remark(
+            "warning: no host of --previous keeps its rank; does it name the same hosts?",
+        );
+    }
     let Some(report) = order.report() else {
         return output::remark(
             "note: no --topology was given, so this is address and name order, not a topology order",
@@ -131,7 +136,7 @@ pub(crate) fn remark_on(order: &Order) {
         };
         let count = counted(missing.len(), "host");
         output::remark(format_args!(
-            "warning: {count} missing from the topology, kept and placed last: {named}{more}"
+            "warning: {count} missing from the topology, kept in the last free places: {named}{more}"
         ));
         output::remark(
             "help: if the topology knows them by other names or addresses, give --aliases",

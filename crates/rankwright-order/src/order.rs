@@ -10,7 +10,7 @@ use crate::{OrderError, Report, Request, search};
 ///
 /// The result is a permutation of `hosts` that does not depend on their order, and never costs
 /// more than the sort by switch. The search takes a set number of steps, so the same call always
-/// gives the same result. Hosts that the fabric lacks come last. Without a fabric, hosts are sorted
+/// gives the same result. Hosts that the fabric lacks come last, unless held in place. Without a fabric, hosts are sorted
 /// by address and name, which says nothing about the network.
 ///
 /// # Errors
@@ -25,8 +25,9 @@ pub fn order(
     request.parallelism.data_size(hosts.len())?;
     let mut sorted = sorted_indices(hosts);
     let pins = pins(hosts, &sorted, fabric, request)?;
+    let held_count = (!request.previous.is_empty()).then(|| pins.iter().flatten().count());
     let Some(fabric) = fabric else {
-        return Ok(Order::new(hosts, fill(&pins, &sorted)));
+        return Ok(Order::new(hosts, fill(&pins, &sorted), held_count));
     };
 
     let job = Job::new(
@@ -62,7 +63,7 @@ pub fn order(
     Ok(Order {
         missing,
         report: Some(report),
-        ..Order::new(hosts, indices)
+        ..Order::new(hosts, indices, held_count)
     })
 }
 
@@ -86,16 +87,18 @@ pub struct Order {
     hosts: Vec<Host>,
     #[cfg_attr(feature = "serde", serde(skip))]
     indices: Vec<usize>,
+    held_count: Option<usize>,
     missing: Vec<Host>,
     report: Option<Report>,
 }
 
 impl Order {
-    fn new(hosts: &[Host], indices: Vec<usize>) -> Self {
+    fn new(hosts: &[Host], indices: Vec<usize>, held_count: Option<usize>) -> Self {
         let hosts = indices.iter().map(|&index| hosts[index].clone()).collect();
         Self {
             hosts,
             indices,
+            held_count,
             missing: Vec::new(),
             report: None,
         }
@@ -109,6 +112,11 @@ impl Order {
     /// Where each of [`hosts`](Self::hosts) stood in the input, to reorder what goes with them.
     pub fn indices(&self) -> &[usize] {
         &self.indices
+    }
+
+    /// How many hosts were held in place, if the request had a previous order.
+    pub fn held_count(&self) -> Option<usize> {
+        self.held_count
     }
 
     /// The hosts that the fabric lacks. They are in the order too.

@@ -27,7 +27,7 @@ fn a_hostfile_keeps_its_slots_and_its_unknown_hosts() {
     let run = scratch
         .run("order hosts --topology topology.conf")
         .exits(0)
-        .says("placed last: a0")
+        .says("last free places: a0")
         .says("not step time");
     assert_eq!(
         run.stdout,

@@ -46,6 +46,7 @@ fn replacements_fill_the_gaps_beside_their_own_leaves() {
     )
     .unwrap();
     assert_eq!(names(&order), "n4 n3 n5 n0 n2 n1");
+    assert_eq!(order.held_count(), Some(4));
 }
 
 #[test]

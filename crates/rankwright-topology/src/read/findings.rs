@@ -40,8 +40,8 @@ impl<'a> Findings<'a> {
         const HEADING_LINES: usize = 16;
         let excess = (text.len() > 2 * limits::MAX_HOSTS)
             .then(|| words::lines(text).nth(limits::MAX_HOSTS + HEADING_LINES));
-        if let Some(line) = excess.flatten() {
-            self.push_at(line, limits::too_many_hosts());
+        if excess.flatten().is_some() {
+            self.push(limits::too_many_hosts());
             return words::lines("");
         }
         words::lines(text)

@@ -59,6 +59,11 @@ fn a_heading_says_which_columns_are_switches() {
 }
 
 #[test]
+fn cells_between_tabs_may_hold_blanks() {
+    assert_eq!(read("n1\tLeaf 1\nn2\tLeaf 2"), "Leaf 1(n1) Leaf 2(n2)");
+}
+
+#[test]
 fn bad_rows_are_named() {
     for (text, message) in [
         ("n1 a\nn2", "`n2` is not a host followed by its switches"),

@@ -23,17 +23,7 @@ struct Row<'a> {
 }
 
 pub(super) fn read(text: &str, context: &mut Context<'_>) {
-    // Only under a spreadsheet's heading do tabs part cells that may hold blanks.
-    let is_tab_heading = |line: &str| {
-        line.contains('\t')
-            && line
-                .split('\t')
-                .map(words::unquote)
-                .any(words::is_host_heading)
-    };
-    let is_tab_sheet = words::lines(text)
-        .take(HEADING_SEARCH_ROWS)
-        .any(is_tab_heading);
+    let is_tab_sheet = is_tab_sheet(text);
     let mut lines = context
         .findings
         .lines(text)
@@ -83,6 +73,25 @@ pub(super) fn read(text: &str, context: &mut Context<'_>) {
             .push(Diagnostic::new(&rules::TOPOLOGY_TOP_FIRST, message));
     }
     attach(&rows, context);
+}
+
+/// Whether tabs alone part the cells, which may then hold blanks: in the heading, or in every row.
+fn is_tab_sheet(text: &str) -> bool {
+    let mut rows = words::lines(text)
+        .filter(|line| version(line).is_none())
+        .take(HEADING_SEARCH_ROWS);
+    let is_heading = |line: &str| {
+        line.contains('\t')
+            && line
+                .split('\t')
+                .map(words::unquote)
+                .any(words::is_host_heading)
+    };
+    rows.clone().any(is_heading)
+        || rows.all(|line| {
+            line.split_once('\t')
+                .is_some_and(|(host, _)| !host.trim_end().contains(' '))
+        })
 }
 
 /// The value of a line such as `version = 1`.
