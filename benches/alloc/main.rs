@@ -56,7 +56,7 @@ fn single_pod(criterion: &mut Criterion) {
         let mut cluster = busy_cluster(node_count);
         for &strategy in Strategy::ALL {
             cluster = cluster.with_strategy(strategy);
-            group.bench_function(BenchmarkId::new(strategy.name(), node_count), |bencher| {
+            group.bench_function(BenchmarkId::new(strategy.as_str(), node_count), |bencher| {
                 bencher.iter(|| place_and_release(&mut cluster, &job, requests.next().unwrap()));
             });
         }

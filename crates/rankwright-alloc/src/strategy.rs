@@ -30,7 +30,7 @@ impl Strategy {
     pub const ALL: &[Self] = &[Self::Vendor, Self::Packed, Self::Lifetime];
 
     /// The name that it prints as and parses from.
-    pub fn name(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Vendor => "vendor",
             Self::Packed => "packed",
@@ -41,7 +41,7 @@ impl Strategy {
 
 impl fmt::Display for Strategy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(self.as_str())
     }
 }
 
@@ -51,7 +51,7 @@ impl FromStr for Strategy {
     fn from_str(name: &str) -> Result<Self, StrategyError> {
         let found = Self::ALL
             .iter()
-            .find(|strategy| strategy.name().eq_ignore_ascii_case(name));
+            .find(|strategy| strategy.as_str().eq_ignore_ascii_case(name));
         found
             .copied()
             .ok_or_else(|| StrategyError::Unknown(name.into()))

@@ -89,6 +89,6 @@ pub(crate) fn count_parser() -> RangedU64ValueParser<usize> {
 }
 
 pub(crate) fn strategy_parser() -> impl TypedValueParser<Value = Strategy> {
-    PossibleValuesParser::new(Strategy::ALL.iter().map(|strategy| strategy.name()))
+    PossibleValuesParser::new(Strategy::ALL.iter().map(|strategy| strategy.as_str()))
         .try_map(|name| name.parse::<Strategy>())
 }
