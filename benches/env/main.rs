@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
-use rankwright::env::{Checker, FileFormat, JobFile, Schema};
+use rankwright::env::{Checker, Format, JobFile, Schema};
 
 const SCRIPT: &str = include_str!("job.sbatch");
 const MANIFEST: &str = "\
@@ -23,7 +23,7 @@ fn main() {
         .sample_size(20)
         .configure_from_args();
     criterion.bench_function("env/builtin schema", |bencher| {
-        bencher.iter(Schema::builtin)
+        bencher.iter(Schema::builtin);
     });
     readers(&mut criterion);
     criterion.final_summary();
@@ -35,14 +35,14 @@ fn readers(criterion: &mut Criterion) {
     let checker = Checker::new(&schema);
     let mut group = criterion.benchmark_group("env");
     for (name, format, usual) in [
-        ("shell", FileFormat::Shell, SCRIPT.to_owned()),
-        ("dotenv", FileFormat::Dotenv, "NCCL_IB_TC=160\n".repeat(50)),
+        ("shell", Format::Shell, SCRIPT.to_owned()),
+        ("dotenv", Format::Dotenv, "NCCL_IB_TC=160\n".repeat(50)),
         (
             "dockerfile",
-            FileFormat::Dockerfile,
+            Format::Dockerfile,
             "ENV NCCL_IB_TC=160 A=\"b c\"\n".repeat(50),
         ),
-        ("yaml", FileFormat::Yaml, MANIFEST.repeat(5)),
+        ("yaml", Format::Yaml, MANIFEST.repeat(5)),
     ] {
         for times in [1, 10, 100] {
             let text = usual.repeat(times);

@@ -127,7 +127,7 @@ fn place(cluster: &mut Cluster, job: u64, request: &Request) {
         }
         // A ranking visits each node, so it would find any that the index hid.
         Err(Refusal::TooFewFree { .. }) => {
-            assert!(cluster.rank(request).concat().len() < request.pod_count())
+            assert!(cluster.rank(request).concat().len() < request.pod_count());
         }
         Err(Refusal::IllegalSize { .. }) => assert!(cluster.rank(request).is_empty()),
         Err(_) => {}

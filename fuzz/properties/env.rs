@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rankwright::diagnostic::{Diagnostic, apply_fixes};
-use rankwright::env::{Checker, Environment, FileFormat, JobFile, Profile, Schema};
+use rankwright::env::{Checker, Environment, Format, JobFile, Profile, Schema};
 
 use super::{Target, assert_findings_fit};
 
@@ -12,13 +12,13 @@ pub(crate) const TARGETS: &[Target] =
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::builtin);
 
-const FORMATS: [FileFormat; 6] = [
-    FileFormat::Shell,
-    FileFormat::Dotenv,
-    FileFormat::EnvDump,
-    FileFormat::NcclConf,
-    FileFormat::Dockerfile,
-    FileFormat::Yaml,
+const FORMATS: [Format; 6] = [
+    Format::Shell,
+    Format::Dotenv,
+    Format::EnvDump,
+    Format::NcclConf,
+    Format::Dockerfile,
+    Format::Yaml,
 ];
 
 /// In every format, findings and fixes lie in the text, and a byte order mark changes no verdict.
@@ -69,7 +69,7 @@ pub(crate) fn env_definitions(data: &[u8]) {
     assert_eq!(&Environment::from_iter(environment.clone()), environment);
 }
 
-fn lint(text: &str, format: FileFormat) -> Vec<Diagnostic> {
+fn lint(text: &str, format: Format) -> Vec<Diagnostic> {
     let mut parsed = JobFile::parse_with(text, &format);
     parsed
         .diagnostics

@@ -99,7 +99,7 @@ pub(crate) fn ordering(data: &[u8]) {
 
     let parallelism = Parallelism::new()
         .with_stages(usize::from(stages % 8))
-        .with_devices(1 << (inner % 4))
+        .with_devices_per_node(1 << (inner % 4))
         .with_tensor(1 << (inner / 4 % 4))
         .with_context(1 << (inner / 16 % 2))
         .with_virtual_stages(1 << (inner / 32 % 2));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rankwright::env::{Checker, Library, Schema, Series, Version};
+use rankwright::env::{Checker, Library, ProductFamily, Schema, Version};
 use rankwright::policy::{Family, Product};
 
 use crate::input;
@@ -42,8 +42,8 @@ impl VersionArgs {
     /// A checker for these versions and, if one is named, this product.
     pub(crate) fn checker<'a>(&self, schema: &'a Schema, product: Option<&Product>) -> Checker<'a> {
         let mut checker = Checker::new(schema);
-        if let Some(series) = product.and_then(|product| series(product.family())) {
-            checker = checker.with_series(series);
+        if let Some(product_family) = product.and_then(|product| product_family(product.family())) {
+            checker = checker.with_product_family(product_family);
         }
         for (library, version) in [
             (Library::Nccl, &self.nccl_version),
@@ -57,12 +57,12 @@ impl VersionArgs {
     }
 }
 
-fn series(family: Family) -> Option<Series> {
+fn product_family(family: Family) -> Option<ProductFamily> {
     match family {
-        Family::Ascend910 => Some(Series::Training),
-        Family::A2 => Some(Series::A2),
-        Family::A3 => Some(Series::A3),
-        Family::Inference => Some(Series::Inference),
+        Family::Ascend910 => Some(ProductFamily::Ascend910),
+        Family::A2 => Some(ProductFamily::A2),
+        Family::A3 => Some(ProductFamily::A3),
+        Family::Inference => Some(ProductFamily::Inference),
         _ => None,
     }
 }

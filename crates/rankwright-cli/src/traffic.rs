@@ -70,7 +70,7 @@ impl TrafficArgs {
     /// The request for a job of `host_count` nodes with `devices` ranks on each.
     pub(crate) fn request(&self, host_count: usize, devices: usize) -> Result<Request> {
         let parallelism = Parallelism::new()
-            .with_devices(devices)
+            .with_devices_per_node(devices)
             .with_tensor(self.tp.get())
             .with_context(self.cp.get())
             .with_stages(self.stages.get())

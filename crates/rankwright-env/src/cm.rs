@@ -21,8 +21,8 @@ pub struct CmNode {
     chief_device: usize,
     address: IpAddr,
     device_count: usize,
-    preferred_family: Option<AddressFamily>,
-    nic_family: Option<AddressFamily>,
+    preferred_family: Option<IpVersion>,
+    nic_family: Option<IpVersion>,
 }
 
 impl CmNode {
@@ -69,14 +69,14 @@ impl CmNode {
 
     /// Asks for a family in `HCCL_SOCKET_FAMILY`, for when that of the devices' NICs is not known.
     #[must_use]
-    pub fn with_preferred_family(mut self, family: AddressFamily) -> Self {
+    pub fn with_preferred_ip_version(mut self, family: IpVersion) -> Self {
         self.preferred_family = Some(family);
         self
     }
 
     /// Gives the family that the devices' NICs really have. As in HCCL, it wins over a preference.
     #[must_use]
-    pub fn with_nic_family(mut self, family: AddressFamily) -> Self {
+    pub fn with_nic_ip_version(mut self, family: IpVersion) -> Self {
         self.nic_family = Some(family);
         self
     }
@@ -101,27 +101,27 @@ impl CmNode {
 /// IPv4 or IPv6.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(clippy::exhaustive_enums, reason = "as in `std::net::IpAddr`")]
-pub enum AddressFamily {
+pub enum IpVersion {
     /// `AF_INET`.
-    Ipv4,
+    V4,
     /// `AF_INET6`.
-    Ipv6,
+    V6,
 }
 
-impl AddressFamily {
+impl IpVersion {
     fn as_str(self) -> &'static str {
         match self {
-            Self::Ipv4 => "AF_INET",
-            Self::Ipv6 => "AF_INET6",
+            Self::V4 => "AF_INET",
+            Self::V6 => "AF_INET6",
         }
     }
 }
 
-impl From<IpAddr> for AddressFamily {
+impl From<IpAddr> for IpVersion {
     fn from(address: IpAddr) -> Self {
         match address {
-            IpAddr::V4(_) => Self::Ipv4,
-            IpAddr::V6(_) => Self::Ipv6,
+            IpAddr::V4(_) => Self::V4,
+            IpAddr::V6(_) => Self::V6,
         }
     }
 }

@@ -17,10 +17,10 @@ mod value;
 pub mod reference {}
 
 pub use check::Checker;
-pub use cm::{AddressFamily, CmError, CmNode};
+pub use cm::{CmError, CmNode, IpVersion};
 pub use environment::{Environment, NameError, VariableName};
-pub use library::{Library, Series, Version, VersionError};
+pub use library::{Library, ProductFamily, Version, VersionError};
 pub use profile::{Profile, ProfileError};
 #[cfg(feature = "readers")]
-pub use read::{FileFormat, FormatError, JobFile};
+pub use read::{Format, FormatError, JobFile};
 pub use schema::{Schema, Status, Variable};

@@ -1,4 +1,4 @@
-//! What narrows the rules: a library's version and a series of accelerators.
+//! What narrows the rules: a library's version and a family of products.
 
 use std::fmt;
 use std::str::FromStr;
@@ -22,13 +22,14 @@ pub enum Library {
     Libfabric,
 }
 
-/// A series of Ascend products. Some HCCL ranges differ between them.
+/// A family of Ascend products. Some HCCL ranges differ between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Series {
+pub enum ProductFamily {
     /// The first Atlas training products, with the Ascend 910.
-    Training,
+    #[serde(rename = "910")]
+    Ascend910,
     /// Atlas inference cards.
     Inference,
     /// Atlas A2 products.
@@ -37,10 +38,10 @@ pub enum Series {
     A3,
 }
 
-impl fmt::Display for Series {
+impl fmt::Display for ProductFamily {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::Training => "Atlas training",
+            Self::Ascend910 => "Atlas training",
             Self::Inference => "Atlas inference",
             Self::A2 => "Atlas A2",
             Self::A3 => "Atlas A3",

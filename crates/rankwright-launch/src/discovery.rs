@@ -122,7 +122,7 @@ impl Job {
         let chief = SocketAddr::new(address_of(&self.nodes()[0])?, port);
         let cm_node = CmNode::new(chief, address_of(node)?, self.rank_count())?;
         Ok(match node.device_address(node.devices()[0]) {
-            Some(address) => cm_node.with_nic_family(address.into()),
+            Some(address) => cm_node.with_nic_ip_version(address.into()),
             None => cm_node,
         })
     }

@@ -103,13 +103,16 @@ mod tests {
             [[0, 1], [1, 2], [2, 0], [3, 4], [4, 5], [5, 3]]
         );
         assert_eq!(ends(plain, 6, Traffic::Pipeline), [[0, 3], [1, 4], [2, 5]]);
-        let inner = plain.with_devices(8).with_tensor(2).with_context(2);
+        let inner = plain
+            .with_devices_per_node(8)
+            .with_tensor(2)
+            .with_context(2);
         assert_eq!(links(&inner, 6), links(&plain, 6));
     }
 
     #[test]
     fn a_tensor_group_of_two_nodes_makes_two_rings() {
-        let parallelism = Parallelism::new().with_devices(8).with_tensor(16);
+        let parallelism = Parallelism::new().with_devices_per_node(8).with_tensor(16);
         assert_eq!(
             ends(parallelism, 4, Traffic::Tensor),
             [[0, 1], [1, 0], [2, 3], [3, 2]]
@@ -122,7 +125,10 @@ mod tests {
 
     #[test]
     fn two_stages_in_a_node_use_half_a_link() {
-        let links = links(&Parallelism::new().with_devices(8).with_stages(4), 2);
+        let links = links(
+            &Parallelism::new().with_devices_per_node(8).with_stages(4),
+            2,
+        );
         assert_eq!(
             links,
             [Link {

@@ -13,7 +13,7 @@ const MAX_DEVICES: usize = 64;
 /// ```
 /// use rankwright_order::Parallelism;
 ///
-/// let parallelism = Parallelism::new().with_stages(4).with_devices(8).with_tensor(8);
+/// let parallelism = Parallelism::new().with_stages(4).with_devices_per_node(8).with_tensor(8);
 /// assert_eq!(parallelism.data_size(64)?, 16);
 /// # Ok::<(), rankwright_order::OrderError>(())
 /// ```
@@ -46,7 +46,7 @@ impl Parallelism {
 
     /// Sets the number of ranks on each node.
     #[must_use]
-    pub fn with_devices(self, devices: usize) -> Self {
+    pub fn with_devices_per_node(self, devices: usize) -> Self {
         Self { devices, ..self }
     }
 

@@ -76,7 +76,7 @@ impl Weights {
 /// use rankwright_order::{Model, Parallelism, Traffic};
 ///
 /// let model = Model::new(175_000_000_000, 12_288, 1536 * 2048);
-/// let parallelism = Parallelism::new().with_devices(8).with_tensor(8).with_stages(8);
+/// let parallelism = Parallelism::new().with_devices_per_node(8).with_tensor(8).with_stages(8);
 /// let weights = model.weights(&parallelism, 256)?;
 /// let ratio = weights.weight(Traffic::Data) / weights.weight(Traffic::Pipeline);
 /// assert_eq!(format!("{ratio:.1}"), "17.5");

@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let pipeline = order::Request::new()
         .with_parallelism(
             Parallelism::new()
-                .with_devices(8)
+                .with_devices_per_node(8)
                 .with_tensor(8)
                 .with_stages(2),
         )

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rankwright::diagnostic::{Diagnostic, Parsed, Severity, Source, Sources, apply_fixes};
-use rankwright::env::{Checker, Environment, FileFormat, JobFile};
+use rankwright::env::{Checker, Environment, Format, JobFile};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::product::ProductArgs;
@@ -55,7 +55,7 @@ pub(crate) struct Check {
     nodes: Option<u32>,
     /// Read every file as shell, dotenv, env-dump, nccl-conf, dockerfile or yaml [default: by its name and text]
     #[arg(long, value_name = "FORMAT")]
-    input_format: Option<FileFormat>,
+    input_format: Option<Format>,
     /// Mend the errors and warnings that have only one sensible fix, in place
     #[arg(long, requires = "paths")]
     fix: bool,
@@ -149,7 +149,7 @@ impl Check {
     fn parse(&self, path: &Path, text: &str) -> Parsed<JobFile> {
         let format = self
             .input_format
-            .unwrap_or_else(|| FileFormat::detect(file_name(path), text));
+            .unwrap_or_else(|| Format::detect(file_name(path), text));
         JobFile::parse_with(text, &format)
     }
 
@@ -228,7 +228,7 @@ fn holds_settings(path: &Path) -> bool {
                 .any(|word| ["sh", "bash"].contains(&word)),
         )
     };
-    FileFormat::from_file_name(file_name(path)).is_some() || starts_a_shell() == Some(true)
+    Format::from_file_name(file_name(path)).is_some() || starts_a_shell() == Some(true)
 }
 
 fn file_name(path: &Path) -> &str {

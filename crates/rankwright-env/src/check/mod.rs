@@ -19,7 +19,7 @@ pub(crate) use scope::Scope;
 
 use crate::setting::Setting;
 use crate::value::Subject;
-use crate::{Environment, Library, Schema, Series, Variable, Version};
+use crate::{Environment, Library, ProductFamily, Schema, Variable, Version};
 
 /// Checks settings against a [`Schema`] and against each other.
 ///
@@ -28,7 +28,7 @@ use crate::{Environment, Library, Schema, Series, Variable, Version};
 pub struct Checker<'a> {
     pub(crate) schema: &'a Schema,
     versions: BTreeMap<Library, Version>,
-    series: Option<Series>,
+    product_family: Option<ProductFamily>,
     node_count: Option<usize>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Checker<'a> {
         Self {
             schema,
             versions: BTreeMap::new(),
-            series: None,
+            product_family: None,
             node_count: None,
         }
     }
@@ -50,10 +50,10 @@ impl<'a> Checker<'a> {
         self
     }
 
-    /// Uses the ranges of one series of products instead of the union of all.
+    /// Uses the ranges of one family of products instead of the union of all.
     #[must_use]
-    pub fn with_series(mut self, series: Series) -> Self {
-        self.series = Some(series);
+    pub fn with_product_family(mut self, product_family: ProductFamily) -> Self {
+        self.product_family = Some(product_family);
         self
     }
 
@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
             version: variable
                 .library()
                 .and_then(|library| self.versions.get(&library)),
-            series: self.series,
+            product_family: self.product_family,
         }
     }
 }

@@ -139,7 +139,7 @@ fn bad_value(subject: Subject<'_>, setting: &Setting) -> Option<Diagnostic> {
     let Some(replacement) = fault.replacement else {
         return Some(finding.with_help(format!(
             "write {}",
-            value::describe(subject.variable, subject.series)
+            value::describe(subject.variable, subject.product_family)
         )));
     };
     let advice = format!("write {}", quoted(&replacement));

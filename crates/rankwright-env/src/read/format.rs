@@ -9,7 +9,7 @@ use crate::rules::CARRIAGE_RETURN;
 /// The kinds of file in which settings live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum FileFormat {
+pub enum Format {
     /// A shell or sbatch script.
     Shell,
     /// A `.env` file: `NAME=value` lines, with optional quotes and comments.
@@ -24,7 +24,7 @@ pub enum FileFormat {
     Yaml,
 }
 
-impl FileFormat {
+impl Format {
     /// The format that a file's name, without its folder, gives away.
     pub fn from_file_name(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
@@ -101,7 +101,7 @@ impl FileFormat {
     }
 }
 
-impl FromStr for FileFormat {
+impl FromStr for Format {
     type Err = FormatError;
 
     /// Takes `shell`, `dotenv`, `env-dump`, `nccl-conf`, `dockerfile` and `yaml`.
@@ -118,7 +118,7 @@ impl FromStr for FileFormat {
     }
 }
 
-/// Why a text does not name a [`FileFormat`].
+/// Why a text does not name a [`Format`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FormatError {

@@ -16,7 +16,7 @@ mod yaml;
 use rankwright_diagnostic::{Diagnostic, Parsed, Span, limits};
 
 use self::allow::Allowances;
-pub use self::format::{FileFormat, FormatError};
+pub use self::format::{Format, FormatError};
 use self::mentions::Mentions;
 use self::shell::Shell;
 use self::text::Text;
@@ -41,11 +41,11 @@ pub struct JobFile {
 impl JobFile {
     /// Reads a file whose format its text shows. The diagnostics are slips in how it is written.
     pub fn parse(text: &str) -> Parsed<Self> {
-        Self::parse_with(text, &FileFormat::detect("", text))
+        Self::parse_with(text, &Format::detect("", text))
     }
 
     /// Reads a file of a given format.
-    pub fn parse_with(text: &str, format: &FileFormat) -> Parsed<Self> {
+    pub fn parse_with(text: &str, format: &Format) -> Parsed<Self> {
         if let Some(too_large) = limits::check_size(text) {
             return Parsed {
                 value: Self::default(),
@@ -55,12 +55,12 @@ impl JobFile {
         let body = Text::of_file(text);
         let mut shell = Shell::new(text.len());
         match format {
-            FileFormat::Shell => shell.run_file(&body),
-            FileFormat::Dotenv => assignments::read_dotenv(&body, &mut shell),
-            FileFormat::EnvDump => assignments::read_dump(&body, &mut shell),
-            FileFormat::NcclConf => assignments::read_nccl_conf(&body, &mut shell),
-            FileFormat::Dockerfile => dockerfile::read(&body, &mut shell),
-            FileFormat::Yaml => yaml::read(&body, &mut shell),
+            Format::Shell => shell.run_file(&body),
+            Format::Dotenv => assignments::read_dotenv(&body, &mut shell),
+            Format::EnvDump => assignments::read_dump(&body, &mut shell),
+            Format::NcclConf => assignments::read_nccl_conf(&body, &mut shell),
+            Format::Dockerfile => dockerfile::read(&body, &mut shell),
+            Format::Yaml => yaml::read(&body, &mut shell),
         }
         let Parsed {
             mut value,

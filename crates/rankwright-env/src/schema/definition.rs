@@ -7,7 +7,7 @@ use rankwright_diagnostic::{Diagnostic, Severity};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Library, Series, Status, VariableName, Version, document};
+use crate::{Library, ProductFamily, Status, VariableName, Version, document};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +70,7 @@ pub(crate) struct Definition {
     pub(crate) max: Option<i64>,
     pub(crate) multiple_of: Option<std::num::NonZeroU32>,
     pub(crate) max_length: Option<usize>,
-    pub(crate) series: BTreeMap<Series, Bounds>,
+    pub(crate) products: BTreeMap<ProductFamily, Bounds>,
     pub(crate) keys: BTreeMap<String, Bounds>,
     pub(crate) words: Vec<String>,
     pub(crate) tolerated: Vec<String>,
@@ -86,20 +86,20 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
-    /// The range on `series`, or the union of all.
-    pub(crate) fn bounds(&self, series: Option<Series>) -> Bounds {
+    /// The range on `product_family`, or the union of all.
+    pub(crate) fn bounds(&self, product_family: Option<ProductFamily>) -> Bounds {
         let (min, max) = match self.kind {
             Kind::Flag => (Some(0), Some(1)),
             _ => (self.min, self.max),
         };
-        let narrowed = series.and_then(|series| self.series.get(&series));
+        let narrowed = product_family.and_then(|product_family| self.products.get(&product_family));
         narrowed.copied().unwrap_or(Bounds { min, max })
     }
 
     fn contradiction(&self) -> Option<&'static str> {
         let takes_words = matches!(self.kind, Kind::Word | Kind::WordList);
         let takes_range = matches!(self.kind, Kind::Integer | Kind::Number);
-        let has_range = self.min.or(self.max).is_some() || !self.series.is_empty();
+        let has_range = self.min.or(self.max).is_some() || !self.products.is_empty();
         if takes_words == self.words.is_empty() {
             Some("must have both `words` and the type `word` or `word-list`, or neither")
         } else if (self.kind == Kind::KeyValues) == self.keys.is_empty() {

@@ -120,8 +120,8 @@ impl fmt::Display for Variable {
         };
         row("Belongs to:", Some(self.reader()))?;
         row("Takes:", Some(&self.accepted_values()))?;
-        for &series in self.definition.series.keys() {
-            row("", Some(&value::describe(self, Some(series))))?;
+        for &product_family in self.definition.products.keys() {
+            row("", Some(&value::describe(self, Some(product_family))))?;
         }
         row("Parsing:", value::parsing_note(self))?;
         row("Default:", self.default_value())?;

@@ -3,10 +3,10 @@
 use super::{algorithms, words};
 use crate::schema::Kind;
 use crate::setting::listed;
-use crate::{Library, Series, Variable};
+use crate::{Library, ProductFamily, Variable};
 
 /// The words after "write".
-pub(crate) fn describe(variable: &Variable, series: Option<Series>) -> String {
+pub(crate) fn describe(variable: &Variable, product_family: Option<ProductFamily>) -> String {
     let definition = variable.definition();
     let case = if definition.ignore_case {
         ", in any case"
@@ -19,7 +19,7 @@ pub(crate) fn describe(variable: &Variable, series: Option<Series>) -> String {
             Some(max) => format!("text of at most {max} bytes"),
             None => "any text".to_owned(),
         },
-        Kind::Integer | Kind::Number => describe_number(variable, series),
+        Kind::Integer | Kind::Number => describe_number(variable, product_family),
         Kind::Boolean => {
             let (yes, no) = words::booleans(variable.library());
             format!("{}; or else {}", listed(yes, "or"), listed(no, "or"))
@@ -54,16 +54,16 @@ pub(crate) fn describe(variable: &Variable, series: Option<Series>) -> String {
     }
 }
 
-fn describe_number(variable: &Variable, series: Option<Series>) -> String {
+fn describe_number(variable: &Variable, product_family: Option<ProductFamily>) -> String {
     let definition = variable.definition();
     let noun = match (definition.kind, definition.multiple_of) {
         (_, Some(step)) => format!("a multiple of {step}"),
         (Kind::Integer, None) => "a whole number".to_owned(),
         (_, None) => "a number".to_owned(),
     };
-    let bounds = definition.bounds(series);
-    match series.filter(|series| definition.series.contains_key(series)) {
-        Some(series) => format!("{noun}{bounds} on {series} products"),
+    let bounds = definition.bounds(product_family);
+    match product_family.filter(|product_family| definition.products.contains_key(product_family)) {
+        Some(product_family) => format!("{noun}{bounds} on {product_family} products"),
         None => format!("{noun}{bounds}"),
     }
 }

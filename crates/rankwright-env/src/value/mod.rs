@@ -13,7 +13,7 @@ pub(crate) use describe::{describe, parsing_note};
 
 use crate::rules::{DOUBTFUL_VALUE, INVALID_VALUE, MISREAD_VALUE};
 use crate::schema::{Effect, Kind};
-use crate::{Library, Series, Variable, Version};
+use crate::{Library, ProductFamily, Variable, Version};
 
 /// A variable, with what is known of the job that sets it.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct Subject<'a> {
     pub(crate) variable: &'a Variable,
     /// The version of its library. `None` is the current one.
     pub(crate) version: Option<&'a Version>,
-    pub(crate) series: Option<Series>,
+    pub(crate) product_family: Option<ProductFamily>,
 }
 
 impl Subject<'_> {

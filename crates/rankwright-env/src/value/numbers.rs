@@ -94,7 +94,7 @@ fn in_range(subject: Subject<'_>, number: f64) -> Result<(), Fault> {
     let variable = subject.variable;
     if variable
         .definition()
-        .bounds(subject.series)
+        .bounds(subject.product_family)
         .contains(number)
     {
         return Ok(());

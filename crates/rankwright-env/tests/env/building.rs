@@ -1,6 +1,6 @@
 //! Profiles and `CM_*`.
 
-use rankwright_env::{AddressFamily, CmError, CmNode, Profile, ProfileError};
+use rankwright_env::{CmError, CmNode, IpVersion, Profile, ProfileError};
 
 use crate::support::{checker, environment, repository_file};
 
@@ -29,12 +29,12 @@ fn the_two_nodes_of_the_vendors_example_are_reproduced() {
 fn the_real_family_of_the_nic_wins() {
     let wish = node("192.168.2.1", 16)
         .unwrap()
-        .with_preferred_family(AddressFamily::Ipv6);
+        .with_preferred_ip_version(IpVersion::V6);
     assert_eq!(
         wish.environment().get("HCCL_SOCKET_FAMILY"),
         Some("AF_INET6")
     );
-    let real = wish.with_nic_family(AddressFamily::Ipv4);
+    let real = wish.with_nic_ip_version(IpVersion::V4);
     assert_eq!(
         real.environment().get("HCCL_SOCKET_FAMILY"),
         Some("AF_INET")

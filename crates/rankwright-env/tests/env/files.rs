@@ -1,7 +1,7 @@
 //! The labelled cases, the rules' examples, and the formats other than shell.
 
 use rankwright_diagnostic::{Diagnostic, Severity, Source};
-use rankwright_env::{FileFormat, JobFile, Schema, rules};
+use rankwright_env::{Format, JobFile, Schema, rules};
 
 use crate::support::{assert_verdicts, checker, lint, repository_file, verdict};
 
@@ -68,16 +68,16 @@ fn each_rule_is_raised_by_its_failing_example_alone() {
 #[test]
 fn the_format_shows_in_the_name_or_the_text() {
     for (name, text, format) in [
-        ("run", "#!/bin/sh\nA=1", FileFormat::Shell),
-        ("site.env", "export A=1", FileFormat::Shell),
-        ("", "A=1 python a.py", FileFormat::Shell),
-        ("node1.txt", "A=1\nB='x y'", FileFormat::Dotenv),
-        ("node1.env", "A=x y\nSHLVL=1", FileFormat::EnvDump),
-        (".nccl.conf", "", FileFormat::NcclConf),
-        ("Dockerfile.cuda", "", FileFormat::Dockerfile),
-        ("", "# job\napiVersion: v1", FileFormat::Yaml),
+        ("run", "#!/bin/sh\nA=1", Format::Shell),
+        ("site.env", "export A=1", Format::Shell),
+        ("", "A=1 python a.py", Format::Shell),
+        ("node1.txt", "A=1\nB='x y'", Format::Dotenv),
+        ("node1.env", "A=x y\nSHLVL=1", Format::EnvDump),
+        (".nccl.conf", "", Format::NcclConf),
+        ("Dockerfile.cuda", "", Format::Dockerfile),
+        ("", "# job\napiVersion: v1", Format::Yaml),
     ] {
-        assert_eq!(FileFormat::detect(name, text), format, "{name}: {text}");
+        assert_eq!(Format::detect(name, text), format, "{name}: {text}");
     }
 }
 

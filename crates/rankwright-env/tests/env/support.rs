@@ -50,9 +50,9 @@ pub(crate) fn repository_file(path: &str) -> String {
 /// The findings of both the reader and the checker, in the order of the text.
 #[cfg(feature = "readers")]
 pub(crate) fn lint(name: &str, text: &str) -> Vec<Diagnostic> {
-    use rankwright_env::{FileFormat, JobFile};
+    use rankwright_env::{Format, JobFile};
 
-    let mut parsed = JobFile::parse_with(text, &FileFormat::detect(name, text));
+    let mut parsed = JobFile::parse_with(text, &Format::detect(name, text));
     parsed
         .diagnostics
         .extend(checker().check_file(&parsed.value));

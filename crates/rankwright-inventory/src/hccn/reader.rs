@@ -157,7 +157,7 @@ impl<'a> Reader<'a, '_> {
                 list.iter().flatten().next_back(),
             ]
         });
-        let mut votes = ends.flatten().map(|&address| IpVersion::of(address));
+        let mut votes = ends.flatten().map(|&address| IpVersion::from(address));
         let first = votes.clone().next()?;
         let lead: isize = votes
             .clone()

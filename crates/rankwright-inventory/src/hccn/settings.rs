@@ -17,9 +17,8 @@ pub enum IpVersion {
     V6,
 }
 
-impl IpVersion {
-    /// The version of an address.
-    pub fn of(address: IpAddr) -> Self {
+impl From<IpAddr> for IpVersion {
+    fn from(address: IpAddr) -> Self {
         if address.is_ipv4() {
             Self::V4
         } else {
@@ -72,7 +71,7 @@ impl Netmask {
     /// The subnet that an address is in, unless the address is of the other version.
     pub fn subnet_of(self, address: IpAddr) -> Option<IpNet> {
         let subnet = IpNet::new(address, self.prefix_len).ok()?;
-        (IpVersion::of(address) == self.version).then(|| subnet.trunc())
+        (IpVersion::from(address) == self.version).then(|| subnet.trunc())
     }
 }
 

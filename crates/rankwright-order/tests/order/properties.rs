@@ -36,7 +36,7 @@ proptest! {
     fn the_order_is_a_permutation_that_ignores_the_input_order(
         (pods, hosts) in allocations(), stages in 0..4_u32, tensor in 0..2_u32, chunks in 1..3_usize, data in 0..5_u8,
     ) {
-        let parallelism = Parallelism::new().with_devices(16).with_stages(1 << stages).with_tensor(1 << tensor);
+        let parallelism = Parallelism::new().with_devices_per_node(16).with_stages(1 << stages).with_tensor(1 << tensor);
         let request = weighted(1, data.into(), 1.0).with_parallelism(parallelism.with_virtual_stages(chunks));
         let fabric = fabric(&pods);
         let shuffled = order(&hosts, Some(&fabric), &request).unwrap();

@@ -58,7 +58,7 @@ fn only_weights_trade_ring_crossings_for_pipeline_ones() {
 fn tensor_groups_that_span_nodes_stay_under_one_leaf() {
     let fabric = fabric(&[[3, 4, 4, 2, 3]]);
     let parallelism = Parallelism::new()
-        .with_devices(8)
+        .with_devices_per_node(8)
         .with_tensor(16)
         .with_stages(2);
     let order = order(
@@ -85,7 +85,7 @@ fn weights_follow_the_model_and_the_layout() {
         (8, 3, "1.3"),
     ] {
         let parallelism = Parallelism::new()
-            .with_devices(8)
+            .with_devices_per_node(8)
             .with_tensor(8)
             .with_stages(8)
             .with_virtual_stages(chunks);
@@ -117,11 +117,13 @@ fn refusals_name_the_cause() {
         "the number of stages must be at least 1"
     );
     assert_eq!(
-        refusal(layout(Parallelism::new().with_devices(8).with_tensor(16))),
+        refusal(layout(
+            Parallelism::new().with_devices_per_node(8).with_tensor(16)
+        )),
         "24 ranks are not a multiple of TP × CP × PP = 16"
     );
     assert_eq!(
-        refusal(layout(Parallelism::new().with_devices(65))),
+        refusal(layout(Parallelism::new().with_devices_per_node(65))),
         "65 devices a node is over the limit of 64"
     );
     assert_eq!(

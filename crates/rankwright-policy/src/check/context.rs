@@ -69,7 +69,7 @@ impl<'a> Context<'a> {
             let (start, member) = (ports.len() as u32, members.len() as u32);
             if !repeats_previous {
                 let usable = devices.indexed().filter(|&(_, address)| {
-                    hccn.ip_version() == Some(IpVersion::of(address))
+                    hccn.ip_version() == Some(IpVersion::from(address))
                         && unusable_kind(address).is_none()
                 });
                 ports.extend(usable.map(|(device, address)| Port {

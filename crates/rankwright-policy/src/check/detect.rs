@@ -46,7 +46,7 @@ fn check_planned(context: &Context<'_>, member: &Member<'_>, findings: &mut Find
     for &port in context.ports_of(member) {
         let Some(target) = targets
             .get(port.device.into())
-            .filter(|&target| IpVersion::of(target) == mask.netmask.version())
+            .filter(|&target| IpVersion::from(target) == mask.netmask.version())
         else {
             continue;
         };

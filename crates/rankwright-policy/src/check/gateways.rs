@@ -60,7 +60,7 @@ fn check_entries(
     let mut is_sound = list.is_whole();
     for (gateway, span) in entries(list) {
         let help = "write the address that the switch has in the subnet";
-        if Some(IpVersion::of(gateway)) != context.hccn().ip_version() {
+        if Some(IpVersion::from(gateway)) != context.hccn().ip_version() {
             is_sound = false;
         } else if let Some(kind) = unusable_kind(gateway) {
             is_sound = false;
@@ -150,7 +150,7 @@ fn check_use(
 ) {
     let mut first_in_subnet = HashMap::default();
     let usable = entries(list).filter(|&(gateway, _)| {
-        IpVersion::of(gateway) == mask.netmask.version() && unusable_kind(gateway).is_none()
+        IpVersion::from(gateway) == mask.netmask.version() && unusable_kind(gateway).is_none()
     });
     for (gateway, span) in usable {
         let (first, first_span) = *first_in_subnet

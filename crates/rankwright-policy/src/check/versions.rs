@@ -14,10 +14,10 @@ pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
     let mut check_list = |name: &'static str, list: AddressList<'_>| {
         let (index, address) = list
             .indexed()
-            .find(|&(_, address)| IpVersion::of(address) != version)?;
+            .find(|&(_, address)| IpVersion::from(address) != version)?;
         let message = format!(
             "{address} in {name} is {}, but the device network is {version}",
-            IpVersion::of(address)
+            IpVersion::from(address)
         );
         findings.push_alike(
             name,

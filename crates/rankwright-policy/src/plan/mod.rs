@@ -126,7 +126,7 @@ impl Planner {
     }
 
     fn version(&self) -> IpVersion {
-        IpVersion::of(self.pool.addr())
+        IpVersion::from(self.pool.addr())
     }
 
     fn assign(

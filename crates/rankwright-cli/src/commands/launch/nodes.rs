@@ -64,7 +64,7 @@ impl NodeArgs {
         match (&self.layout, &product) {
             (Some(layout), _) => pool = pool.with_layout(&cluster::load_layout(layout)?),
             (None, Some(product)) if self.hosts.is_some() => {
-                pool = pool.with_layout(&layout_of(product)?)
+                pool = pool.with_layout(&layout_of(product)?);
             }
             (None, _) => {}
         }
