@@ -42,7 +42,7 @@ impl SuperPods {
             parsed.diagnostics.push(too_large);
             return parsed;
         }
-        for line in text.trim_start_matches('\u{feff}').lines() {
+        for line in text.trim_start_matches('\u{feff}').split(['\r', '\n']) {
             if parsed.value.members.len() + parsed.diagnostics.len() > limits::MAX_HOSTS {
                 parsed.diagnostics.push(limits::too_many_hosts());
                 break;
@@ -108,6 +108,14 @@ impl SuperPods {
             return Err((name, format!("{host} is listed twice")));
         }
         let super_pod_id = fields.next().unwrap_or_default();
+        let comma_follows =
+            |field: &str| content[Span::of(field, content).end()..].starts_with(',');
+        if comma_follows(super_pod_id) && !comma_follows(name) {
+            return Err((
+                super_pod_id,
+                format!("{host} has its devices' ids but no super pod before them"),
+            ));
+        }
         let ids = fields.map(|id| {
             id.parse()
                 .map_err(|_| (id, "a super_device_id is a decimal number".to_owned()))

@@ -221,6 +221,35 @@ fn a_snapshot_keeps_the_job_off_busy_devices() {
 }
 
 #[test]
+fn a_snapshot_says_what_the_hardware_is_and_must_agree_with_the_product() {
+    let scratch = scratch().with("two", "node-1\nnode-2\n");
+    scratch
+        .run("place --product a2 --nodes 2 --pods 1 --devices 1 --save cluster.json")
+        .exits(0);
+    let job = "--hosts two --cluster cluster.json --devices 3 --launcher torchrun";
+    launch(&scratch, job).exits(0);
+    assert!(
+        scratch
+            .read("run/node-0.env")
+            .contains("ASCEND_RT_VISIBLE_DEVICES")
+    );
+    launch(&scratch, &format!("{job} --product 910"))
+        .exits(1)
+        .says("snapshot gives it `chip8-node8`");
+}
+
+#[test]
+fn one_node_under_two_names_is_refused() {
+    let scratch = scratch().with("twice", "n1\nn1.example.org\n");
+    launch(
+        &scratch,
+        "--hosts twice --topology fabric --devices 8 --launcher torchrun",
+    )
+    .exits(1)
+    .says("are one node");
+}
+
+#[test]
 fn bad_input_names_its_cause_and_writes_nothing() {
     let placeholder = scratch()
         .read("a2.ini")

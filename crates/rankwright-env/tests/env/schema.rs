@@ -117,7 +117,7 @@ fn a_secret_stays_out_of_messages() {
 
 #[test]
 #[ignore = "needs RANKWRIGHT_CORPUS"]
-fn every_name_of_the_survey_is_known() {
+fn every_name_in_the_corpus_is_known() {
     let corpus = std::env::var("RANKWRIGHT_CORPUS").unwrap();
     let table = std::fs::read_to_string(format!("{corpus}/env/variables.tsv")).unwrap();
     for name in table

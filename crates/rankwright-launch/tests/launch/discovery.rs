@@ -158,6 +158,11 @@ fn super_device_ids_are_taken_as_given_and_never_invented() {
 }
 
 #[test]
+fn a_missing_super_pod_does_not_shift_the_ids() {
+    assert!(SuperPods::parse("n1 100,101,102").has_errors());
+}
+
+#[test]
 fn the_super_pod_rule_fails_and_passes_its_examples() {
     let rule = &rules::SUPER_POD_LIST_SYNTAX;
     assert_eq!(

@@ -30,6 +30,18 @@ impl<'a> Entries<'a> {
         let mut details: Option<Details> = None;
         let mut previous: Option<&str> = None;
         let mut items = words::items(line).peekable();
+        let is_host = |word: &str| !is_number(word) && !word.contains('=');
+        if let Some(number) = items
+            .next_if(|&first| is_number(first) && words::items(line).nth(1).is_some_and(is_host))
+        {
+            let message = format!("{} is taken for a row number, not a host", quoted(number));
+            findings.report(
+                &rules::HOST_LINE_AMBIGUOUS,
+                number,
+                message,
+                "remove the column of numbers",
+            );
+        }
         while let Some(item) = items
             .next()
             .filter(|_| !self.budget.is_exceeded() && !findings.is_full())

@@ -70,7 +70,7 @@ impl Format {
             Some(Self::Slurm)
         } else if is_key(&["vendid", "switchguid", "caguid"]) || is_node || is_port {
             Some(Self::Ibnetdiscover)
-        } else if line.ends_with(" TLV") {
+        } else if line.ends_with(" TLV") || line.starts_with("Command execute failed") {
             Some(Self::HccnTool)
         } else {
             (line == "---" || (word == "-" && line.contains(':')) || is_yaml_key)

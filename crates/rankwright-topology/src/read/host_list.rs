@@ -133,7 +133,8 @@ impl fmt::Display for HostList {
     }
 }
 
+/// Column names, or a title such as `GPU nodes`: hosts are numbered, and those are not.
 fn is_heading(line: &str) -> bool {
     let is_label = |word: &str| words::is_host_heading(word) || word.eq_ignore_ascii_case("slots");
-    words::items(line).next().is_some() && words::items(line).all(is_label)
+    !line.contains(|c: char| c.is_ascii_digit() || c == '=') && words::items(line).any(is_label)
 }

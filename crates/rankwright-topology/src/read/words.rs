@@ -38,7 +38,7 @@ pub(super) fn unquote(word: &str) -> &str {
 
 /// Whether a word heads a column of hosts.
 pub(super) fn is_host_heading(word: &str) -> bool {
-    const HEADINGS: [&str; 14] = [
+    const HEADINGS: [&str; 20] = [
         "host",
         "hosts",
         "hostname",
@@ -53,6 +53,12 @@ pub(super) fn is_host_heading(word: &str) -> bool {
         "ipaddress",
         "address",
         "instance",
+        "instanceid",
+        "instancename",
+        "nodeip",
+        "privateip",
+        "privateipaddress",
+        "vpcip",
     ];
     let letters = || {
         word.chars()

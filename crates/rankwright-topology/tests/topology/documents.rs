@@ -110,3 +110,14 @@ fn broken_and_foreign_documents_are_errors() {
     );
     assert!(messages(&Fabric::parse("- topology: [a"))[0].starts_with("this YAML is invalid"));
 }
+
+#[test]
+fn paths_of_different_depth_share_their_switches() {
+    let ec2 = |short: &str| {
+        format!(
+            r#"{{"Instances": [{{"InstanceId": "n1", "NetworkNodes": ["t", "l", "x"]}}, {{"InstanceId": "n2", "NetworkNodes": [{short}]}}]}}"#
+        )
+    };
+    assert_eq!(crate::read(&ec2(r#""t", "l""#)), "t(l(l(n2) x(n1)))");
+    assert_eq!(crate::read(&ec2(r#""l", "x""#)), "t(l(x(n[1-2])))");
+}

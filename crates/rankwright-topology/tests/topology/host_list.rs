@@ -174,3 +174,12 @@ fn expanding_and_folding_agree_with_scontrol() {
         assert_eq!(scontrol("hostnames", &folded), hosts);
     }
 }
+
+#[test]
+fn titles_and_row_numbers_are_reported_and_are_no_hosts() {
+    for text in ["GPU nodes\ng2\ng1", "No.,Host\n1,g2\n2,g1", "1\tg2\n2\tg1"] {
+        let parsed = HostList::parse(text);
+        assert_eq!(parsed.value.to_string(), "g2\ng1\n");
+        assert_eq!(parsed.diagnostics[0].code(), "host-line-ambiguous");
+    }
+}

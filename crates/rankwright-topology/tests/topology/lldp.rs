@@ -40,3 +40,13 @@ fn the_management_port_can_be_left_out() {
         "a(g0) b(g1)"
     );
 }
+
+#[test]
+fn a_failed_capture_is_no_topology() {
+    let mut reader = rankwright_topology::FabricReader::new();
+    reader.read("g1 leaf1");
+    reader.read_from(&crate::host("g2"), "Command execute failed!\n");
+    let parsed = reader.finish();
+    assert_eq!(crate::outline(&parsed.value), "leaf1(g1)");
+    assert_eq!(parsed.diagnostics.len(), 1);
+}

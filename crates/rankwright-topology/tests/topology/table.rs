@@ -81,3 +81,9 @@ fn bad_rows_are_named() {
         assert_eq!(messages(&Fabric::parse(text)), [message]);
     }
 }
+
+#[test]
+fn a_cloud_consoles_heading_is_understood() {
+    let text = "InstanceId,PrivateIp,SwitchId\nins-1,10.0.0.1,sw1\nins-2,10.0.0.2,sw2\n";
+    assert_eq!(crate::read(text), "sw1(ins-1) sw2(ins-2)");
+}

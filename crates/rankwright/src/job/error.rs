@@ -31,6 +31,21 @@ pub enum PrepareError {
     /// The cluster snapshot lacks so many of the pool's nodes that the job cannot be placed.
     #[error("{0} is not in the cluster snapshot, so its free devices are not known")]
     NotInCluster(Host),
+    /// The cluster snapshot has a node as other hardware than the pool does.
+    #[error(
+        "{host} should have the layout `{expected}`, but the cluster snapshot gives it `{found}`"
+    )]
+    LayoutMismatch {
+        /// The first such node.
+        host: Host,
+        /// Its layout in the pool.
+        expected: String,
+        /// Its layout in the snapshot.
+        found: String,
+    },
+    /// The fabric knows two of the pool's hosts as one node.
+    #[error("{0} and {1} are one node; list it once")]
+    SameNode(Host, Host),
     /// A product names a layout that is not built in.
     #[error(
         "product `{product}` names the layout `{layout}`, and no built-in one of that name has {device_count} devices"

@@ -199,6 +199,8 @@ impl Pool {
 
     /// The allocator's view of the nodes, for a job of so many devices on each.
     pub(super) fn cluster(&self, devices_per_node: usize) -> Result<Cluster, PrepareError> {
+        self.check_names()?;
+        self.check_layouts()?;
         let mut cluster = self.snapshot.clone().unwrap_or_default();
         if self.snapshot.is_none() {
             let just_enough = Layout::flat(devices_per_node)?;
@@ -210,6 +212,37 @@ impl Pool {
             cluster.set_fabric(fabric);
         }
         Ok(cluster)
+    }
+
+    fn check_names(&self) -> Result<(), PrepareError> {
+        let mut first_names = BTreeMap::new();
+        for host in self.hosts() {
+            let node = self
+                .fabric
+                .as_ref()
+                .and_then(|fabric| fabric.find(host))
+                .unwrap_or(host);
+            if let Some(first) = first_names.insert(node.as_str().to_ascii_lowercase(), host) {
+                return Err(PrepareError::SameNode(first.clone(), host.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A snapshot may refine a layout, as `atlas-300i-card` does `atlas-300i`. A flat one says nothing.
+    fn check_layouts(&self) -> Result<(), PrepareError> {
+        let mismatch = self.members.iter().find_map(|(host, member)| {
+            let expected = member.layout.as_ref()?.name();
+            let found = self.snapshot.as_ref()?.node(host)?.layout().name();
+            (!expected.starts_with("flat/") && !found.starts_with(expected)).then(|| {
+                PrepareError::LayoutMismatch {
+                    host: host.clone(),
+                    expected: expected.to_owned(),
+                    found: found.to_owned(),
+                }
+            })
+        });
+        mismatch.map_or(Ok(()), Err)
     }
 
     /// One of the pool's nodes as `launcher` is to be given it.

@@ -22,8 +22,8 @@ pub(super) struct NodeArgs {
         conflicts_with = "hosts"
     )]
     inventory: Option<PathBuf>,
-    /// Names, addresses, hostfile lines or Slurm expressions. They are GPU nodes unless --product
-    /// or an HCCL option says otherwise
+    /// Names, addresses, hostfile lines or Slurm expressions. They are GPU nodes unless --product,
+    /// --cluster or an HCCL option says otherwise
     #[arg(long, value_name = "FILE")]
     hosts: Option<PathBuf>,
     /// How a node's devices are linked, in place of the product's layout, as for `place`
@@ -52,7 +52,7 @@ impl NodeArgs {
     }
 
     pub(super) fn load(&self, is_for_hccl: bool) -> Result<Nodes> {
-        let (_, product) = self.checker.product.resolve()?;
+        let (catalog, product) = self.checker.product.resolve()?;
         let mut pool = if self.inventory.is_some() {
             let checker = self.checker.checker()?;
             let (_, inventory) = inventory::load(self.list(), &checker)?;
@@ -68,11 +68,23 @@ impl NodeArgs {
             }
             (None, _) => {}
         }
-        if product.is_some() || is_for_hccl {
-            pool = pool.with_accelerator(Accelerator::Ascend);
-        }
+        let mut is_ascend = product.is_some() || is_for_hccl;
         if let Some(path) = &self.cluster {
-            pool = pool.with_cluster(cluster::load_snapshot(path)?);
+            let snapshot = cluster::load_snapshot(path)?;
+            let is_a_product = |name: &str| {
+                catalog
+                    .products()
+                    .iter()
+                    .any(|product| name.starts_with(product.layout()))
+            };
+            is_ascend |= pool
+                .hosts()
+                .filter_map(|host| snapshot.node(host))
+                .any(|node| is_a_product(node.layout().name()));
+            pool = pool.with_cluster(snapshot);
+        }
+        if is_ascend {
+            pool = pool.with_accelerator(Accelerator::Ascend);
         }
         Ok(Nodes { pool, product })
     }

@@ -3,6 +3,7 @@
 mod cloud;
 mod columns;
 mod document;
+mod full_paths;
 mod infiniband;
 mod kubernetes;
 mod lldp;
@@ -11,6 +12,7 @@ mod slurm_yaml;
 mod table;
 
 use foldhash::HashSet;
+use full_paths::FullPaths;
 use rankwright_diagnostic::FileId;
 
 use super::Format;
@@ -108,13 +110,17 @@ impl Context<'_> {
         });
         let (lost, placed): (Vec<_>, Vec<_>) =
             nodes.iter().partition(|node| node.switches.is_empty());
+        let full_paths = FullPaths::new(placed.iter().map(|node| node.switches.as_slice()));
         for node in placed {
             if let Some(host) = self.count_host(node.name) {
                 self.add_aliases(&host, &node.aliases);
                 let machine = share_machines.then(|| node.machine.unwrap_or(node.name));
-                self.collected
-                    .builder
-                    .attach_path(host, machine.iter().chain(&node.switches));
+                self.collected.builder.attach_path(
+                    host,
+                    machine
+                        .into_iter()
+                        .chain(full_paths.complete(&node.switches)),
+                );
             }
         }
         if let Some((first, others)) = lost.split_first() {

@@ -67,10 +67,12 @@ pub(super) fn read(entries: &[&Value], context: &mut Context<'_>) {
             }
             (name, ..) => {
                 let message = format!(
-                    "{} is not a {kind} with its `nodes` or `children` as text",
+                    "{} is not a {kind} with its name and its `nodes` or `children` as text",
                     quoted(&item.to_string())
                 );
-                let help = format!("write `{kind}: NAME` and `nodes: \"gpu[01-04]\"`");
+                let help = format!(
+                    "write `{kind}: NAME` and `nodes: \"gpu[01-04]\"`; put a name that is a number in quotes"
+                );
                 context.syntax(
                     stray.map(String::as_str).or(name).unwrap_or(kind),
                     message,
