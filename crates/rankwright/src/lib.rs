@@ -4,6 +4,12 @@
 pub mod job;
 mod rules;
 pub use rules::rules;
+
+/// Runs the example of the repository's README.
+#[cfg(all(doctest, feature = "alloc"))]
+#[doc = include_str!("../../../README.md")]
+struct RepositoryReadme;
+
 #[cfg(all(feature = "launch", feature = "policy"))]
 mod expectations;
 #[cfg(all(feature = "launch", feature = "policy"))]

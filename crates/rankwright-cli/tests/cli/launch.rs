@@ -239,6 +239,18 @@ fn a_snapshot_says_what_the_hardware_is_and_must_agree_with_the_product() {
 }
 
 #[test]
+fn a_job_can_be_tried_on_loopback_addresses() {
+    let job = "--hosts hosts --devices 2 --launcher openmpi";
+    for (hosts, code) in [
+        ("127.0.0.[1-3]", 0),
+        ("127.0.0.2,here", 0),
+        ("localhost,n2", 1),
+    ] {
+        launch(&scratch().with("hosts", hosts), job).exits(code);
+    }
+}
+
+#[test]
 fn one_node_under_two_names_is_refused() {
     let scratch = scratch().with("twice", "n1\nn1.example.org\n");
     launch(

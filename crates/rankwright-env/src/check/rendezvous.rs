@@ -1,6 +1,5 @@
 //! Whether the ranks of a job can find each other.
 
-use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use rankwright_diagnostic::Severity;
@@ -11,6 +10,9 @@ use crate::value::interfaces::NameList;
 
 /// Linux's default `ip_local_port_range`.
 const EPHEMERAL_PORTS: RangeInclusive<i64> = 32768..=60999;
+
+/// What a node calls itself. Other loopback addresses are written on purpose, to try a job on one machine.
+const OWN_NAMES: [&str; 4] = ["localhost", "127.0.0.1", "127.0.1.1", "::1"];
 
 /// Each variable that numbers a process or a node, with the one that counts them.
 const RANKS_AND_SIZES: [(&str, &str); 6] = [
@@ -102,12 +104,10 @@ fn is_loopback(endpoint: &str) -> bool {
     let without_port = endpoint
         .rsplit_once(':')
         .map(|(host, _)| host.trim_matches(['[', ']']));
-    [endpoint].into_iter().chain(without_port).any(|host| {
-        host.eq_ignore_ascii_case("localhost")
-            || host
-                .parse()
-                .is_ok_and(|address: IpAddr| address.is_loopback())
-    })
+    [endpoint]
+        .into_iter()
+        .chain(without_port)
+        .any(|host| OWN_NAMES.iter().any(|own| host.eq_ignore_ascii_case(own)))
 }
 
 fn rank_in_range(scope: &Scope<'_>, findings: &mut Findings, rank: &str, size: &str) -> Option<()> {

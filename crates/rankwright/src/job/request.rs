@@ -1,6 +1,7 @@
 use super::{Pool, PrepareError, choice};
 use crate::alloc::{Placement, Pod};
 use crate::diagnostic::Diagnostic;
+use crate::env::rules::{LOCAL_ONLY_NETWORK, LOCAL_RENDEZVOUS};
 use crate::env::{self, Environment};
 use crate::launch::{Discovery, Job, Launch, Launcher, Program};
 use crate::order::{self, Order};
@@ -138,6 +139,19 @@ impl Prepared {
 
     /// Holds the nodes' variables to the rules. A finding's file is the position of its node.
     pub fn check(&self, checker: &env::Checker<'_>) -> Vec<Diagnostic> {
-        checker.check_nodes(self.job.hosts().map(Host::as_str).zip(&self.environments))
+        let mut findings =
+            checker.check_nodes(self.job.hosts().map(Host::as_str).zip(&self.environments));
+        // Workers on loopback addresses are a trial on one machine, where the loopback reaches everyone.
+        if self
+            .job
+            .hosts()
+            .skip(1)
+            .filter_map(Host::address)
+            .any(|address| address.is_loopback())
+        {
+            findings
+                .retain(|found| ![&LOCAL_RENDEZVOUS, &LOCAL_ONLY_NETWORK].contains(&found.rule()));
+        }
+        findings
     }
 }
