@@ -1,5 +1,6 @@
 //! Listing the hosts of a line, within the limits.
 
+use foldhash::HashSet;
 use indexmap::map::Entry;
 use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, Severity, Span, limits};
@@ -8,6 +9,7 @@ use super::reader::{Reader, Refusal};
 use super::{HostLine, Listing};
 use crate::rules;
 use crate::syntax::host_pattern::HostPattern;
+use crate::syntax::line::{self, Header};
 use crate::syntax::words::{self};
 
 /// Bounds the work of many long ranges that are each within the limit on hosts.
@@ -119,4 +121,26 @@ impl Reader<'_> {
         inventory.groups[group].hosts.push(host);
         Ok(())
     }
+}
+
+/// Counts a very long file's hosts by their first words, which is far quicker than reading its lines.
+pub(super) fn first_host_past_limit(text: &str) -> Option<&str> {
+    // Each host takes a byte and a line break at the very least.
+    if text.len() <= 2 * limits::MAX_HOSTS
+        || memchr::memchr_iter(b'\n', text.as_bytes()).count() < limits::MAX_HOSTS
+    {
+        return None;
+    }
+    let mut lists_hosts = true;
+    let host_lines = line::split(text)
+        .filter_map(line::content)
+        .filter(|content| {
+            let header =
+                Header::parse(content).inspect(|header| lists_hosts = header.tag.is_none());
+            lists_hosts && header.is_none()
+        });
+    let mut hosts = HashSet::default();
+    host_lines
+        .filter_map(|content| content.split_ascii_whitespace().next())
+        .find(|&host| hosts.insert(host) && hosts.len() > limits::MAX_HOSTS)
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Fix, Span, limits};
 
 use super::deployer::Preprocessor;
-use super::{Assignment, GroupData, IndexMap, Inventory, UNGROUPED};
+use super::{Assignment, GroupData, IndexMap, Inventory, UNGROUPED, listing};
 use crate::findings::shown;
 use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
 use crate::syntax::literal;
@@ -88,6 +88,9 @@ impl<'a> Reader<'a> {
     fn read_lines(&mut self) -> Result<(), Refusal> {
         if let Some(too_large) = limits::check_size(self.text) {
             return Err(too_large.into());
+        }
+        if let Some(host) = listing::first_host_past_limit(self.text) {
+            return Err(limits::too_many_hosts().with_span(self.span(host)).into());
         }
         self.inventory.text = self.text.to_owned();
         self.make_room();

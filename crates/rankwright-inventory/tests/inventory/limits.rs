@@ -64,3 +64,11 @@ fn a_node_has_at_most_64_devices() {
 fn a_file_has_at_most_64_mib() {
     assert_refused(&"\n".repeat((64 << 20) + 1), "64 MiB");
 }
+
+#[test]
+fn too_many_host_lines_are_refused_before_any_is_read() {
+    let lines: String = (0..=1 << 20).map(|host| format!("n{host}\n")).collect();
+    let parsed = HccnInventory::parse(&format!("[hccn]\n{lines}"));
+    assert_eq!(parsed.diagnostics[0].code(), "limit-exceeded");
+    assert_eq!(parsed.value.inventory().hosts().len(), 0);
+}
