@@ -157,7 +157,7 @@ impl Trial {
     /// Starts every step at once, waits, and checks each rank's report.
     pub(crate) fn run(&self) {
         self.write_files();
-        let mut session = "ip link set lo up && ip addr add 127.0.0.2/8 dev lo\n".to_owned();
+        let mut commands = "ip link set lo up && ip addr add 127.0.0.2/8 dev lo\n".to_owned();
         for step in self.launch().steps() {
             let host = step.host().map(|host| format!("TEST_HOST={host}"));
             let script = self
@@ -172,11 +172,11 @@ impl Trial {
                 .chain(self.wrapper.clone())
                 .chain([script])
                 .chain(self.options.clone());
-            session +=
+            commands +=
                 &shlex::try_join(words.collect::<Vec<_>>().iter().map(String::as_str)).unwrap();
-            session += " & steps+=($!)\n";
+            commands += " & steps+=($!)\n";
         }
-        session += r#"for step in "${steps[@]}"; do wait "$step" || exit; done"#;
+        commands += r#"for step in "${steps[@]}"; do wait "$step" || exit; done"#;
 
         let output = Command::new("timeout")
             .args([
@@ -189,7 +189,7 @@ impl Trial {
                 "--kill-child",
                 "bash",
                 "-c",
-                &session,
+                &commands,
             ])
             .current_dir(self.home.path())
             .env("HOME", self.home.path())

@@ -25,7 +25,7 @@ pub use request::{Affinity, Request};
 pub use simulation::{Simulation, SimulationError, SimulationReport, TraceJob};
 pub use strategy::{Strategy, StrategyError};
 
-#[doc = include_str!("../reference.md")]
+#[doc = include_str!("../REFERENCE.md")]
 #[cfg(doc)]
 pub mod reference {}
 

@@ -13,7 +13,7 @@ mod schema;
 mod setting;
 mod value;
 
-#[doc = include_str!("../reference.md")]
+#[doc = include_str!("../REFERENCE.md")]
 pub mod reference {}
 
 pub use check::Checker;

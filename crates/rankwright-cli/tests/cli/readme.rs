@@ -15,13 +15,13 @@ fn the_readmes_commands_print_what_it_shows() {
         .split("```console")
         .skip(1)
         .map(|rest| rest.split_once("```").unwrap().0);
-    let sessions: Vec<&str> = blocks
+    let transcripts: Vec<&str> = blocks
         .flat_map(|block| block.split("\n$ ").skip(1))
         .collect();
-    assert!(sessions.len() > 3);
-    for session in sessions {
-        let session = session.replace("\\\n", "");
-        let (command, shown) = session.split_once('\n').unwrap_or((&session, ""));
+    assert!(transcripts.len() > 3);
+    for transcript in transcripts {
+        let transcript = transcript.replace("\\\n", "");
+        let (command, shown) = transcript.split_once('\n').unwrap_or((&transcript, ""));
         if let Some(path) = command.strip_prefix("cd ") {
             folder = path.to_owned();
             continue;

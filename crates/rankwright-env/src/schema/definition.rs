@@ -60,7 +60,7 @@ pub(super) struct Family {
     pub(super) on_invalid: Option<Effect>,
 }
 
-/// One entry under `[variables]`. `reference.md` explains the keys.
+/// One entry under `[variables]`. `REFERENCE.md` explains the keys.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Definition {
