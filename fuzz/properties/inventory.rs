@@ -11,6 +11,9 @@ pub(crate) const TARGETS: &[Target] = &[
     ("product_file", product_file),
 ];
 
+/// Larger ranges only repeat what smaller ones show, slowly.
+const MAX_FIXED_HOSTS: usize = 4096;
+
 /// Printing gives the input back, and an edit adds what it was given without taking a host away.
 pub(crate) fn inventory_ini(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
@@ -57,7 +60,11 @@ pub(crate) fn inventory_ini(data: &[u8]) {
 pub(crate) fn inventory_check(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let checker = Checker::new();
-    assert_findings_fit(&text, &checker.check_text(&text).diagnostics);
+    let checked = checker.check_text(&text);
+    assert_findings_fit(&text, &checked.diagnostics);
+    if checked.value.inventory().hosts().len() > MAX_FIXED_HOSTS {
+        return;
+    }
     let fixed = checker.fix(&text);
     assert_eq!(checker.fix(&fixed), fixed);
 

@@ -6,6 +6,8 @@ use crate::Host;
 
 /// Slurm refuses to expand a longer range.
 const MAX_RANGE: usize = 65_536;
+/// The most digits that always fit a range's bound. Any before them count as part of the prefix.
+const MAX_DIGITS: usize = 19;
 
 /// Writes hosts as a Slurm expression that expands to the same hosts in the same order.
 ///
@@ -27,7 +29,7 @@ pub fn fold(hosts: &[Host]) -> String {
         text.push_str(family[0].prefix);
         // A bare number after a host would be read as its slots.
         if let [only] = family
-            && (!only.prefix.is_empty() || only.number.is_none())
+            && only.prefix.contains(|c: char| !c.is_ascii_digit())
         {
             text.push_str(only.digits);
         } else {
@@ -65,8 +67,9 @@ struct Name<'a> {
 impl<'a> Name<'a> {
     fn new(host: &'a Host) -> Self {
         let text = host.as_str();
+        let digits_start = text.trim_end_matches(|c: char| c.is_ascii_digit()).len();
         let (prefix, digits) =
-            text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+            text.split_at(digits_start.max(text.len().saturating_sub(MAX_DIGITS)));
         let is_decimal = !matches!(host.address(), Some(IpAddr::V6(_)));
         Self {
             prefix,

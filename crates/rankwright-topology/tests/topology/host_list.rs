@@ -183,3 +183,9 @@ fn titles_and_row_numbers_are_reported_and_are_no_hosts() {
         assert_eq!(parsed.diagnostics[0].code(), "host-line-ambiguous");
     }
 }
+
+#[test]
+fn a_host_that_is_a_very_long_number_is_not_folded_into_slots() {
+    let hosts = ["n1", "81099999999999999999"].map(crate::host);
+    assert_eq!(fold(&hosts), "n1,8[1099999999999999999]");
+}
