@@ -296,7 +296,7 @@ impl fmt::Debug for Document {
 fn words_of(host: &str, text: &str) -> Option<Vec<Span>> {
     let content = line::content(text)?;
     let mut places = Vec::new();
-    words::split(content, &mut places);
+    words::split(content, 0, &mut places);
     let start = Span::of(content, text).start();
     (words::unquote(&content[places.first()?.range()]) == host)
         .then(|| places.iter().map(|word| word.shifted(start)).collect())

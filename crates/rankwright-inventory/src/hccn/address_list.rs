@@ -3,6 +3,7 @@ use std::net::IpAddr;
 
 use rankwright_diagnostic::Span;
 
+use super::address_table::Entries;
 use super::slips::quote_kind;
 use crate::syntax::is_comma;
 
@@ -14,7 +15,7 @@ use crate::syntax::is_comma;
 pub struct AddressList<'a> {
     pub(super) text: &'a str,
     pub(super) span: Span,
-    pub(super) entries: &'a [Option<IpAddr>],
+    pub(super) entries: Entries<'a>,
 }
 
 impl<'a> AddressList<'a> {
@@ -25,30 +26,28 @@ impl<'a> AddressList<'a> {
 
     /// Whether there are no entries.
     pub fn is_empty(self) -> bool {
-        self.entries.is_empty()
+        self.len() == 0
     }
 
     /// Whether there are entries, and each is an address.
     pub fn is_whole(self) -> bool {
-        !self.is_empty() && self.entries.iter().all(Option::is_some)
+        !self.is_empty() && self.iter().count() == self.len()
     }
 
     /// The address at this position.
+    #[inline]
     pub fn get(self, index: usize) -> Option<IpAddr> {
-        *self.entries.get(index)?
+        self.entries.get(index)
     }
 
     /// The addresses.
     pub fn iter(self) -> impl Iterator<Item = IpAddr> + Clone + use<'a> {
-        self.entries.iter().flatten().copied()
+        self.indexed().map(|(_, address)| address)
     }
 
     /// The addresses, each with its position.
     pub fn indexed(self) -> impl Iterator<Item = (usize, IpAddr)> + Clone + use<'a> {
-        self.entries
-            .iter()
-            .enumerate()
-            .filter_map(|(index, entry)| Some((index, (*entry)?)))
+        self.entries.indexed()
     }
 
     /// Where the list is written, or if it is not set, the host.

@@ -1,6 +1,7 @@
 //! The `[hccn]` group as typed values.
 
 mod address_list;
+mod address_table;
 mod lists;
 mod names;
 mod node;
@@ -9,10 +10,9 @@ mod settings;
 mod slips;
 mod values;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::net::IpAddr;
-use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use ipnet::IpNet;
@@ -21,6 +21,7 @@ use rankwright_diagnostic::{Parsed, Span};
 use crate::key::Key;
 use crate::{Dialect, Findings, Inventory, ParseOptions};
 pub use address_list::AddressList;
+use address_table::{AddressTable, Extent};
 pub use node::{Node, Setting};
 pub use settings::{DscpTc, IpVersion, Netmask, PfcBitmap, SettingError};
 
@@ -49,14 +50,18 @@ pub use settings::{DscpTc, IpVersion, Netmask, PfcBitmap, SettingError};
 pub struct HccnInventory {
     inventory: Inventory,
     nodes: Vec<NodeData>,
-    /// Each value once, however many nodes share it. The first stands for a variable that is not set.
+    /// Each variable once, however many nodes share it. The first stands for one that is not set.
     readings: Vec<Reading>,
-    /// The entries of every list. `None` is one that is no address.
-    addresses: Vec<Option<IpAddr>>,
-    /// By the reading of a list of gateways and a subnet, the first of them in it.
+    /// The values, which readings that are written alike share. The first is empty.
+    contents: Vec<Content>,
+    addresses: AddressTable,
+    /// By the content of a list of gateways and a subnet, the first of them in it.
     gateways: HashMap<(u32, IpNet), IpAddr>,
     ip_version: Option<IpVersion>,
 }
+
+/// The index of the reading that stands for a variable that is not set.
+const UNSET: u32 = 0;
 
 #[derive(Debug, Clone)]
 struct NodeData {
@@ -66,23 +71,24 @@ struct NodeData {
     readings: [u32; Key::ALL.len()],
 }
 
-#[derive(Debug, Clone)]
+/// The index of an assignment, and that of its value.
+#[derive(Debug, Clone, Copy, Default)]
 struct Reading {
-    assignment: Option<u32>,
-    content: Content,
+    assignment: u32,
+    content: u32,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 enum Content {
     Empty,
     Unreadable,
-    Addresses(Range<u32>),
+    Addresses(Extent),
     Netmask(Netmask),
     Bitmap(PfcBitmap),
     DscpTc(DscpTc),
     Network(IpNet),
     Port(u16),
-    Name(Arc<str>),
+    Name(Box<str>),
 }
 
 impl HccnInventory {
@@ -93,6 +99,15 @@ impl HccnInventory {
 
     /// Reads an inventory in another dialect, or leniently.
     pub fn parse_with(text: &str, options: &ParseOptions) -> Parsed<Self> {
+        Self::read(text.into(), options)
+    }
+
+    /// As [`parse_with`](Self::parse_with), but keeps `text` itself and not a copy.
+    pub fn parse_owned(text: String, options: &ParseOptions) -> Parsed<Self> {
+        Self::read(text.into(), options)
+    }
+
+    fn read(text: Cow<'_, str>, options: &ParseOptions) -> Parsed<Self> {
         let mut findings = Findings::new();
         let (inventory, is_whole) = Inventory::read(
             text,

@@ -1,7 +1,5 @@
 //! Checks of the names of hosts and variables.
 
-use std::net::IpAddr;
-
 use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Severity};
 
@@ -34,9 +32,7 @@ pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
 fn check_host(node: Node<'_>, findings: &mut Findings) {
     let login = node.login();
     let host = login.value().unwrap_or(node.host());
-    let is_address =
-        matches!(ipv4::leading(host.as_bytes()), Some((_, []))) || host.parse::<IpAddr>().is_ok();
-    if is_address || login.is_unreadable() {
+    if ipv4::or_ipv6(host).is_some() || login.is_unreadable() {
         return;
     }
     let labels = || host.split('.');

@@ -4,7 +4,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use rankwright_diagnostic::Span;
 
-use super::{AddressList, Content, DscpTc, HccnInventory, Netmask, NodeData, PfcBitmap, Reading};
+use super::address_table::Entries;
+use super::{AddressList, Content, DscpTc, HccnInventory, Netmask, NodeData, PfcBitmap, UNSET};
 use crate::inventory::{Assignment, Place};
 use crate::key::Key;
 use crate::{Host, Variable};
@@ -62,7 +63,7 @@ impl<'a> Node<'a> {
         let subnet = self.netmask().value()?.subnet_of(address)?;
         self.hccn
             .gateways
-            .get(&(self.data.readings[Key::Gateways as usize], subnet))
+            .get(&(self.content_index(Key::Gateways), subnet))
             .copied()
     }
 
@@ -159,10 +160,8 @@ impl<'a> Node<'a> {
     fn list(self, key: Key) -> AddressList<'a> {
         let (content, assignment) = self.reading(key);
         let entries = match content {
-            Content::Addresses(range) => {
-                &self.hccn.addresses[range.start as usize..range.end as usize]
-            }
-            _ => &[],
+            Content::Addresses(extent) => self.hccn.addresses.get(extent),
+            _ => Entries::NONE,
         };
         AddressList {
             text: self.hccn.inventory.text(),
@@ -173,14 +172,20 @@ impl<'a> Node<'a> {
 
     #[inline]
     fn reading(self, key: Key) -> (&'a Content, Option<&'a Assignment>) {
-        let Reading {
-            assignment,
-            content,
-        } = &self.hccn.readings[self.data.readings[key as usize] as usize];
+        let index = self.data.readings[key as usize];
+        let reading = self.hccn.readings[index as usize];
+        let assignments = &self.hccn.inventory.assignments;
         (
-            content,
-            assignment.map(|index| &self.hccn.inventory.assignments[index as usize]),
+            &self.hccn.contents[reading.content as usize],
+            assignments
+                .get(reading.assignment as usize)
+                .filter(|_| index != UNSET),
         )
+    }
+
+    /// A number that nodes share if their variable is written alike.
+    pub(super) fn content_index(self, key: Key) -> u32 {
+        self.hccn.readings[self.data.readings[key as usize] as usize].content
     }
 }
 

@@ -6,21 +6,16 @@ use foldhash::{HashMap, HashSet};
 use rankwright_diagnostic::{Diagnostic, Span};
 
 use super::values::ValueReader;
-use super::{Content, HccnInventory, IpVersion, NodeData, Reading, names};
+use super::{Content, HccnInventory, IpVersion, NodeData, Reading, UNSET, names};
 use crate::key::Key;
 use crate::{Findings, Host, Inventory, Variable, rules};
-
-/// The index of the reading that stands for a variable that is not set.
-const UNSET: u32 = 0;
 
 pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings) -> HccnInventory {
     let mut reader = Reader {
         values: ValueReader::new(findings),
         latest: [None; _],
-        readings: vec![Reading {
-            assignment: None,
-            content: Content::Empty,
-        }],
+        readings: vec![Reading::default()],
+        contents: vec![Content::Empty],
         by_assignment: vec![UNSET; inventory.assignments.len()],
     };
     let nodes = if is_whole {
@@ -30,12 +25,16 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
     };
 
     let Reader {
-        values, readings, ..
+        values,
+        readings,
+        contents,
+        ..
     } = reader;
     let mut hccn = HccnInventory {
         inventory,
         nodes,
         readings,
+        contents,
         addresses: values.addresses,
         gateways: HashMap::default(),
         ip_version: values.ip_version,
@@ -49,10 +48,11 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
 
 struct Reader<'a, 'f> {
     values: ValueReader<'f>,
-    /// For each key, the last variable that was read without a finding, and its reading.
+    /// For each key, the last variable that was read without a finding, and its content.
     /// The next host's is often the same.
     latest: [Option<(Variable<'a>, u32)>; Key::ALL.len()],
     readings: Vec<Reading>,
+    contents: Vec<Content>,
     /// Each assignment's reading, once it has one that holds for every host.
     by_assignment: Vec<u32>,
 }
@@ -123,41 +123,38 @@ impl<'a> Reader<'a, '_> {
         let index = self.readings.len() as u32;
         let finding_count = self.values.findings.pushed_count();
         let (content, depends_on_host) = match self.latest[key as usize] {
-            Some((latest, reading)) if latest.is_written_like(variable) => {
-                (self.readings[reading as usize].content.clone(), false)
+            Some((latest, content)) if latest.is_written_like(variable) => (content, false),
+            _ => {
+                let (content, depends_on_host) = self.values.read(key, variable, host);
+                self.contents.push(content);
+                (self.contents.len() as u32 - 1, depends_on_host)
             }
-            _ => self.values.read(key, variable, host),
         };
         self.readings.push(Reading {
-            assignment: Some(variable.index),
+            assignment: variable.index,
             content,
         });
         if !depends_on_host {
             *known = index;
             let is_clean = finding_count == self.values.findings.pushed_count();
-            self.latest[key as usize] = is_clean.then_some((variable, index));
+            self.latest[key as usize] = is_clean.then_some((variable, content));
         }
         index
     }
 
     /// Each list has one vote for its first address and one for its last.
     fn commonest_version(&self) -> Option<IpVersion> {
-        let lists = self
-            .readings
-            .iter()
-            .filter_map(|reading| match &reading.content {
-                Content::Addresses(range) => {
-                    Some(&self.values.addresses[range.start as usize..range.end as usize])
-                }
+        if self.values.addresses.is_all_ipv4() {
+            return Some(IpVersion::V4);
+        }
+        let lists = self.readings.iter().filter_map(|reading| {
+            match &self.contents[reading.content as usize] {
+                Content::Addresses(extent) => Some(self.values.addresses.get(extent)),
                 _ => None,
-            });
-        let ends = lists.flat_map(|list| {
-            [
-                list.iter().flatten().next(),
-                list.iter().flatten().next_back(),
-            ]
+            }
         });
-        let mut votes = ends.flatten().map(|&address| IpVersion::from(address));
+        let ends = lists.flat_map(|list| [list.indexed().next(), list.indexed().next_back()]);
+        let mut votes = ends.flatten().map(|(_, address)| IpVersion::from(address));
         let first = votes.clone().next()?;
         let lead: isize = votes
             .clone()
@@ -212,17 +209,15 @@ fn index_gateways(hccn: &mut HccnInventory) {
     let mut indexed = HashSet::default();
     let mut gateways = HashMap::default();
     for node in hccn.nodes() {
-        let list = node.data.readings[Key::Gateways as usize];
-        if let Some(mask) = node
-            .netmask()
-            .value()
-            .filter(|&mask| indexed.insert((list, mask)))
-        {
-            for (subnet, gateway) in node
-                .gateways()
-                .iter()
-                .filter_map(|gateway| Some((mask.subnet_of(gateway)?, gateway)))
-            {
+        let Some(mask) = node.netmask().value() else {
+            continue;
+        };
+        let list = node.content_index(Key::Gateways);
+        if !indexed.insert((list, mask)) {
+            continue;
+        }
+        for gateway in node.gateways().iter() {
+            if let Some(subnet) = mask.subnet_of(gateway) {
                 gateways.entry((list, subnet)).or_insert(gateway);
             }
         }

@@ -1,13 +1,12 @@
 //! Reading one variable as a value of its kind.
 
 use std::borrow::Cow;
-use std::net::IpAddr;
 
 use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, Fix, Rule, Span, is_secret_name, limits};
 
 use super::slips::Slips;
-use super::{Content, DscpTc, IpVersion, Netmask, PfcBitmap};
+use super::{AddressTable, Content, DscpTc, IpVersion, Netmask, PfcBitmap};
 use crate::findings::shown;
 use crate::key::Key;
 use crate::syntax::literal;
@@ -18,7 +17,7 @@ const MAX_NAME_BYTES: usize = 1024;
 
 pub(super) struct ValueReader<'f> {
     pub(super) findings: &'f mut Findings,
-    pub(super) addresses: Vec<Option<IpAddr>>,
+    pub(super) addresses: AddressTable,
     pub(super) ip_version: Option<IpVersion>,
     /// How much more text `{{ }}` templates may produce.
     template_bytes: usize,
@@ -37,7 +36,7 @@ impl<'f> ValueReader<'f> {
     pub(super) fn new(findings: &'f mut Findings) -> Self {
         Self {
             findings,
-            addresses: Vec::new(),
+            addresses: AddressTable::default(),
             ip_version: None,
             template_bytes: limits::MAX_TEXT_BYTES,
         }

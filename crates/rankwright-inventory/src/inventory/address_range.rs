@@ -4,8 +4,8 @@ use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, Span};
 
 use super::Assignment;
+use super::assignment::Rarity;
 use super::reader::{Reader, Refusal};
-use super::variable::Rarity;
 use crate::rules;
 use crate::syntax::address_range::{AddressRange, RangeError};
 use crate::syntax::expression::{ExpressionError, Failure, Template};
@@ -90,17 +90,20 @@ impl Reader<'_> {
                     .map_err(|failure| self.invalid_expression(*index, failure))
                     .is_ok()
             });
-            self.add_host(address, position)?;
+            self.add_host(&address, position)?;
         }
         for (index, _, template) in templates {
-            self.inventory.assignments[index].rarity = Some(Box::new(Rarity::Template(template)));
+            let assignment = &mut self.inventory.assignments[index];
+            self.inventory
+                .rarities
+                .set(assignment, Rarity::Template(template));
         }
         Ok(())
     }
 
     fn invalid_expression(&mut self, assignment: usize, (error, place): Failure) {
         let assignment = &mut self.inventory.assignments[assignment];
-        assignment.rarity = Some(Box::new(Rarity::Broken));
+        self.inventory.rarities.set(assignment, Rarity::Broken);
         let rule = if error == ExpressionError::TooDeep {
             &LIMIT_EXCEEDED
         } else {

@@ -35,13 +35,12 @@ impl<'a> Reader<'a> {
             );
             return Ok(());
         };
-        let assignment = Assignment {
-            name: self.span(name),
-            value: self.span(value),
-            place: Place::OwnLine,
-            key: Key::named(name),
-            rarity: None,
-        };
+        let assignment = Assignment::new(
+            self.span(name),
+            self.span(value),
+            Place::OwnLine,
+            Key::named(name),
+        );
         let index = self.add_assignment(assignment)?;
         if name == "ansible_group_priority" {
             let priority = self

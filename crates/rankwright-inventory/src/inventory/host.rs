@@ -14,10 +14,7 @@ pub struct Host<'a> {
 impl<'a> Host<'a> {
     /// The name or address, with ranges expanded and without a port.
     pub fn name(self) -> &'a str {
-        self.inventory
-            .hosts
-            .get_index(self.index)
-            .map_or("", |(name, _)| name)
+        self.inventory.hosts.name(self.index)
     }
 
     /// Where the host, or the range that it belongs to, is first written.
@@ -75,7 +72,7 @@ impl<'a> Host<'a> {
 
     /// The variables on the host's own lines, the last written first.
     pub(crate) fn own_variables(self) -> impl Iterator<Item = Variable<'a>> {
-        let (inventory, name) = (self.inventory, self.name());
+        let inventory = self.inventory;
         self.listings().flat_map(move |listing| {
             let indices = inventory.host_lines[listing.line as usize]
                 .assignments
@@ -83,7 +80,8 @@ impl<'a> Host<'a> {
             indices.rev().map(move |index| Variable {
                 inventory,
                 index,
-                host: (name, listing.position),
+                host: self.index as u32,
+                position: listing.position,
             })
         })
     }
@@ -106,7 +104,7 @@ impl<'a> Host<'a> {
     fn listings(self) -> impl Iterator<Item = Listing> {
         let listing = move |index: u32| self.inventory.listings[index as usize];
         std::iter::successors(
-            Some(listing(self.inventory.hosts[self.index])),
+            Some(listing(self.inventory.hosts.last_listing(self.index))),
             move |later| later.earlier.map(listing),
         )
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rankwright_diagnostic::{Diagnostic, Edit, Fix, Span};
 
+use super::assignment::Rarity;
 use super::reader::{Reader, Refusal};
-use super::variable::Rarity;
 use super::{Assignment, HostLine, Place};
 use crate::key::Key;
 use crate::rules;
@@ -20,12 +20,9 @@ impl<'a> Reader<'a> {
         let mut words = std::mem::take(&mut self.words);
         let ending = words::split(
             &with_plain_spaces(content, self.preprocessor.is_some() && !self.is_line_ascii),
+            self.span(content).start(),
             &mut words,
         );
-        let start = self.span(content).start();
-        words
-            .iter_mut()
-            .for_each(|word| *word = word.shifted(start));
 
         let first_assignment = self.inventory.assignments.len() as u32;
         let is_damaged = self.assignments(content, &words, ending)?;
@@ -39,7 +36,11 @@ impl<'a> Reader<'a> {
                 is_damaged,
             };
             self.inventory.host_lines.push(line);
-            if !self.address_range(pattern)? {
+            let written = &self.text[pattern.range()];
+            if is_plain_name(written) {
+                self.reserve_hosts(pattern, 1, written.len())?;
+                self.add_host(written, 0)?;
+            } else if !self.address_range(pattern)? {
                 self.host_pattern(pattern)?;
             }
         }
@@ -63,10 +64,9 @@ impl<'a> Reader<'a> {
             }
             if let Some((assignment, word_count)) = self.assignment(&words[next..]) {
                 self.check_gap(Span::new(words[next - 1].end(), word.start()));
-                let key = assignment.key;
                 self.add_assignment(assignment)?;
                 if let Some(preprocessor) = &mut self.preprocessor {
-                    preprocessor.note_variable(key);
+                    preprocessor.note_variable(assignment.key);
                 }
                 next += word_count;
                 continue;
@@ -126,48 +126,52 @@ impl<'a> Reader<'a> {
 
     /// Reads the assignment that `words` start with, and says how many words it took.
     fn assignment(&mut self, words: &[Span]) -> Option<(Assignment, usize)> {
-        let text = self.text;
-        let word = &text[words[0].range()];
-        let (name, value, mut taken) = match words::split_plain_name(word) {
-            Some((name, value)) => (name, value, 1),
-            None if word.contains('=') => return Some((quoted_assignment(word, words[0])?, 1)),
-            None => (
-                word,
-                text[words.get(1)?.range()]
-                    .strip_prefix('=')
-                    .filter(|_| Key::named(word).is_some())?,
-                2,
-            ),
+        let (text, word) = (self.text, words[0]);
+        let equals = memchr::memchr(b'=', &text.as_bytes()[word.range()]);
+        let name_span = equals.map_or(word, |at| Span::new(word.start(), word.start() + at));
+        let name = &text[name_span.range()];
+        let key = Key::named(name);
+        let (mut value_span, mut taken) = match (equals, key) {
+            (Some(_), None) if words::has_quoting(name) => {
+                return Some((self.quoted_assignment(word)?, 1));
+            }
+            (Some(_), _) => (Span::new(name_span.end() + 1, word.end()), 1),
+            (None, Some(_)) => (self.span(text[words.get(1)?.range()].strip_prefix('=')?), 2),
+            (None, None) => return None,
         };
-        let (key, mut value_span) = (Key::named(name), self.span(value));
 
         // No variable of ours has spaces in its value, so a space in one is a slip.
-        let mut last = value;
-        while let Some(&span) = words.get(taken)
-            && let next = &text[span.range()]
-            && (last.is_empty() || last.ends_with(is_comma) || next.starts_with(is_comma))
-            && !next.contains('=')
-            && !next.starts_with(['/', ';'])
-            && key.is_some()
+        let mut last = value_span;
+        while key.is_some()
+            && let Some(&next) = words.get(taken)
+            && continues(&text[last.range()], &text[next.range()])
         {
             value_span = if last.is_empty() {
-                span
+                next
             } else {
-                value_span.cover(span)
+                value_span.cover(next)
             };
             (last, taken) = (next, taken + 1);
         }
-        let rarity = (taken > 1).then(|| Box::new(self.close_gaps(name, &words[..taken])));
-        Some((
-            Assignment {
-                name: self.span(name),
-                value: value_span,
-                place: Place::HostLine,
-                key,
-                rarity,
-            },
-            taken,
-        ))
+        let mut assignment = Assignment::new(name_span, value_span, Place::HostLine, key);
+        if taken > 1 {
+            let whole = self.close_gaps(name, &words[..taken]);
+            self.inventory.rarities.set(&mut assignment, whole);
+        }
+        Some((assignment, taken))
+    }
+
+    /// Reads a word such as `"name=two words"`.
+    fn quoted_assignment(&mut self, word: Span) -> Option<Assignment> {
+        let unquoted = words::unquote(&self.text[word.range()]);
+        let (name, value) = unquoted.split_once('=')?;
+        let mut assignment = Assignment::new(word, word, Place::HostLine, Key::named(name));
+        let rarity = Rarity::Rewritten {
+            name: name.to_owned(),
+            value: words::quote(value).into_owned(),
+        };
+        self.inventory.rarities.set(&mut assignment, rarity);
+        Some(assignment)
     }
 
     /// Reports the spaces that cut one assignment into `words`, and returns it whole.
@@ -203,21 +207,17 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Reads a word such as `"name=two words"`.
-fn quoted_assignment(word: &str, span: Span) -> Option<Assignment> {
-    let unquoted = words::unquote(word);
-    let (name, value) = unquoted.split_once('=')?;
-    let rarity = Rarity::Rewritten {
-        name: name.to_owned(),
-        value: words::quote(value).into_owned(),
-    };
-    Some(Assignment {
-        name: span,
-        value: span,
-        place: Place::HostLine,
-        key: Key::named(name),
-        rarity: Some(Box::new(rarity)),
-    })
+/// Whether a host is sure to have no range, port or quotes, as most have not.
+fn is_plain_name(host: &str) -> bool {
+    host.bytes()
+        .all(|byte| matches!(byte, b'.' | b'0'..=b'9' | b'a'..=b'z'))
+}
+
+/// Whether a word is the rest of the value that ends in `last`.
+fn continues(last: &str, word: &str) -> bool {
+    (last.is_empty() || last.ends_with(is_comma) || word.starts_with(is_comma))
+        && !word.contains('=')
+        && !word.starts_with(['/', ';'])
 }
 
 /// Turns no-break and full-width spaces into as many bytes of plain ones, so that offsets hold.

@@ -1,7 +1,6 @@
 //! Listing the hosts of a line, within the limits.
 
 use foldhash::HashSet;
-use indexmap::map::Entry;
 use rankwright_diagnostic::rules::LIMIT_EXCEEDED;
 use rankwright_diagnostic::{Diagnostic, Severity, Span, limits};
 
@@ -47,7 +46,7 @@ impl Reader<'_> {
         }
         self.reserve_hosts(span, pattern.count(), written.len())?;
         (0..pattern.count())
-            .try_for_each(|position| self.add_host(pattern.name(position), position))
+            .try_for_each(|position| self.add_host(&pattern.name(position), position))
     }
 
     /// Holds `count` hosts of `bytes_each` to the limits, before any is made.
@@ -76,22 +75,17 @@ impl Reader<'_> {
     }
 
     /// Lists a host on the latest line. `position` counts from 0.
-    pub(super) fn add_host(&mut self, name: String, position: u64) -> Result<(), Refusal> {
+    pub(super) fn add_host(&mut self, name: &str, position: u64) -> Result<(), Refusal> {
         let inventory = &mut self.inventory;
         let line = inventory.host_lines.len() - 1;
         let HostLine { group, pattern, .. } = inventory.host_lines[line];
         let listing = inventory.listings.len() as u32;
-        let entry = inventory.hosts.entry(name.into());
-        let host = entry.index() as u32;
-        let earlier = match entry {
-            Entry::Occupied(mut entry) => Some(entry.insert(listing)),
-            Entry::Vacant(_) if host as usize == limits::MAX_HOSTS => {
+        let (host, earlier) = match inventory.hosts.find(name) {
+            Some(host) => (host as u32, Some(inventory.hosts.relist(host, listing))),
+            None if inventory.hosts.len() == limits::MAX_HOSTS => {
                 return Err(limits::too_many_hosts().with_span(pattern).into());
             }
-            Entry::Vacant(entry) => {
-                entry.insert(listing);
-                None
-            }
+            None => (inventory.hosts.add(name, listing) as u32, None),
         };
         inventory.listings.push(Listing {
             line: line as u32,
@@ -107,13 +101,7 @@ impl Reader<'_> {
             if let Some(&first_line) = self.memberships.get(&(host, group)) {
                 let first = inventory.host_lines[first_line as usize].pattern;
                 if let Some(preprocessor) = &self.preprocessor {
-                    preprocessor.repeated_host(
-                        inventory.host_at(host as usize).name(),
-                        self.text,
-                        first,
-                        pattern,
-                        self.findings,
-                    );
+                    preprocessor.repeated_host(name, self.text, first, pattern, self.findings);
                 }
                 return Ok(());
             }

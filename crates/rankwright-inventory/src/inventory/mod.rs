@@ -1,26 +1,31 @@
 //! Hosts, groups and variables, as Ansible sees them.
 
 mod address_range;
+mod assignment;
 mod deployer;
 mod group;
 mod group_lines;
 mod hierarchy;
 mod host;
 mod host_line;
+mod host_table;
 mod listing;
 mod reader;
 mod variable;
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rankwright_diagnostic::{Parsed, Span};
 
 use crate::{Dialect, Findings, ParseOptions};
+use assignment::Rarities;
+pub(crate) use assignment::{Assignment, Place};
 pub use group::Group;
 pub use host::Host;
+use host_table::HostTable;
 pub use variable::Variable;
-pub(crate) use variable::{Assignment, Place};
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
@@ -44,13 +49,14 @@ const UNGROUPED: usize = 1;
 /// ```
 #[derive(Clone)]
 pub struct Inventory {
-    text: String,
+    /// Shared, so that the reader can look at it while it fills in the rest.
+    text: Arc<String>,
     /// Every `name=value` of the file. Values are read from the text when they are asked for.
     pub(crate) assignments: Vec<Assignment>,
+    rarities: Rarities,
     host_lines: Vec<HostLine>,
     listings: Vec<Listing>,
-    /// Each host's last listing.
-    hosts: IndexMap<Box<str>, u32>,
+    hosts: HostTable,
     groups: IndexMap<Box<str>, GroupData>,
     /// The groups' indices, weakest first. Parents come before their children.
     precedence: Vec<usize>,
@@ -102,7 +108,7 @@ impl Inventory {
     pub fn parse_with(text: &str, options: &ParseOptions) -> Parsed<Self> {
         let mut findings = Findings::new();
         let (value, _) = Self::read(
-            text,
+            text.into(),
             options.dialect.unwrap_or(Dialect::Ansible),
             &mut findings,
         );
@@ -124,9 +130,7 @@ impl Inventory {
 
     /// The host of this name.
     pub fn host(&self, name: &str) -> Option<Host<'_>> {
-        self.hosts
-            .get_index_of(name)
-            .map(|index| self.host_at(index))
+        self.hosts.find(name).map(|index| self.host_at(index))
     }
 
     /// Every group: `all`, `ungrouped`, then the others in the order of first mention.
@@ -181,9 +185,10 @@ impl fmt::Display for Inventory {
 /// Leaves out the text, which may hold passwords.
 impl fmt::Debug for Inventory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hosts: Vec<&str> = self.hosts().map(Host::name).collect();
         f.debug_struct("Inventory")
             .field("groups", &self.groups.keys())
-            .field("hosts", &self.hosts.keys())
+            .field("hosts", &hosts)
             .finish_non_exhaustive()
     }
 }

@@ -1,10 +1,13 @@
 //! Reading a file line by line.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Fix, Span, limits};
 
 use super::deployer::Preprocessor;
-use super::{Assignment, GroupData, IndexMap, Inventory, UNGROUPED, listing};
+use super::{Assignment, GroupData, HostTable, Inventory, Rarities, UNGROUPED, listing};
 use crate::findings::shown;
 use crate::syntax::line::{self, BYTE_ORDER_MARK, Header, SectionKind};
 use crate::syntax::literal;
@@ -33,7 +36,17 @@ pub(super) type Refusal = Box<Diagnostic>;
 
 impl Inventory {
     /// Returns the inventory, and whether it was read to its end within the limits.
-    pub(crate) fn read(text: &str, dialect: Dialect, findings: &mut Findings) -> (Self, bool) {
+    pub(crate) fn read(
+        text: Cow<'_, str>,
+        dialect: Dialect,
+        findings: &mut Findings,
+    ) -> (Self, bool) {
+        // A text past the limit is refused before it is copied.
+        let too_large = limits::check_size(&text);
+        let text = Arc::new(match too_large {
+            Some(_) => String::new(),
+            None => text.into_owned(),
+        });
         let implicit = |name: &str| {
             (
                 name.into(),
@@ -44,13 +57,14 @@ impl Inventory {
             )
         };
         let mut reader = Reader {
-            text,
+            text: &text,
             inventory: Self {
-                text: String::new(),
+                text: Arc::clone(&text),
                 assignments: Vec::new(),
+                rarities: Rarities::default(),
                 host_lines: Vec::new(),
                 listings: Vec::new(),
-                hosts: IndexMap::default(),
+                hosts: HostTable::default(),
                 groups: ["all", "ungrouped"].into_iter().map(implicit).collect(),
                 precedence: Vec::new(),
             },
@@ -62,7 +76,7 @@ impl Inventory {
             is_line_ascii: true,
             words: Vec::new(),
         };
-        let outcome = reader.read_lines();
+        let outcome = too_large.map_or_else(|| reader.read_lines(), |found| Err(found.into()));
         let Reader {
             mut inventory,
             preprocessor,
@@ -86,13 +100,9 @@ impl Inventory {
 
 impl<'a> Reader<'a> {
     fn read_lines(&mut self) -> Result<(), Refusal> {
-        if let Some(too_large) = limits::check_size(self.text) {
-            return Err(too_large.into());
-        }
         if let Some(host) = listing::first_host_past_limit(self.text) {
             return Err(limits::too_many_hosts().with_span(self.span(host)).into());
         }
-        self.inventory.text = self.text.to_owned();
         self.make_room();
         let is_ascii = self.text.is_ascii();
         for line in line::split(self.text) {
@@ -138,7 +148,7 @@ impl<'a> Reader<'a> {
         self.inventory.assignments.reserve(count(b'='));
         self.inventory.host_lines.reserve(line_count);
         self.inventory.listings.reserve(line_count);
-        self.inventory.hosts.reserve(line_count);
+        self.inventory.hosts = HostTable::with_capacity(line_count);
     }
 
     fn check_encoding(&mut self, line: &str) {
@@ -219,6 +229,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports the rest of a line if it is meant as a comment but does not start with `#`.
+    #[inline]
     pub(super) fn foreign_comment(&mut self, rest: &str) -> bool {
         // With an `=` after it, a semicolon may be meant to separate variables.
         let marker = match rest.as_bytes() {
@@ -226,6 +237,12 @@ impl<'a> Reader<'a> {
             [b';', ..] if !rest.contains('=') => &rest[..1],
             _ => return false,
         };
+        self.report_foreign_comment(marker);
+        true
+    }
+
+    #[cold]
+    fn report_foreign_comment(&mut self, marker: &str) {
         let span = self.span(marker);
         self.findings.push_alike(
             (),
@@ -236,14 +253,13 @@ impl<'a> Reader<'a> {
             .with_span(span)
             .with_fix(Fix::replace("start the comment with `#`", span, "#")),
         );
-        true
     }
 
     pub(super) fn add_assignment(&mut self, assignment: Assignment) -> Result<u32, Refusal> {
-        let written = &self.text[assignment.value.range()];
-        let first = written.bytes().find(|byte| !matches!(byte, b'"' | b'\''));
-        if matches!(first, Some(b'[' | b'(' | b'{'))
-            && literal::is_too_deep(&assignment.place.unquote(written))
+        let value = assignment.value.range();
+        let mut bytes = self.text.as_bytes()[value.clone()].iter();
+        if let Some(b'[' | b'(' | b'{') = bytes.find(|byte| !matches!(byte, b'"' | b'\''))
+            && literal::is_too_deep(&assignment.place.unquote(&self.text[value]))
         {
             return Err(limits::too_deep().with_span(assignment.value).into());
         }

@@ -3,55 +3,26 @@ use std::fmt;
 
 use rankwright_diagnostic::Span;
 
-use super::Inventory;
+use super::assignment::Rarity;
+use super::{Assignment, Inventory};
 use crate::Value;
 use crate::key::Key;
-use crate::syntax::expression::Template;
-use crate::syntax::{literal, words};
+use crate::syntax::literal;
 
 /// One variable of a host or a group, and where it is set.
 #[derive(Clone, Copy)]
 pub struct Variable<'a> {
     pub(super) inventory: &'a Inventory,
     pub(crate) index: u32,
-    /// The host and its position on its line, which expressions depend on.
-    pub(super) host: (&'a str, u32),
-}
-
-/// One `name=value` in the text.
-#[derive(Debug, Clone)]
-pub(crate) struct Assignment {
-    pub(crate) name: Span,
-    pub(crate) value: Span,
-    pub(crate) place: Place,
-    pub(super) key: Option<Key>,
-    pub(super) rarity: Option<Box<Rarity>>,
-}
-
-/// Where an assignment is, which decides how its value is quoted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
-    /// A word of a host line, which a shell unquotes first.
-    HostLine,
-    /// A line of a `:vars` section.
-    OwnLine,
-}
-
-/// What few assignments need.
-#[derive(Debug, Clone)]
-pub(super) enum Rarity {
-    /// The value has expressions.
-    Template(Template),
-    /// The value has an expression that fails, which has been reported.
-    Broken,
-    /// The text does not hold the name and value as they are read: the name is quoted, or the value has gaps.
-    Rewritten { name: String, value: String },
+    /// The host and its position on its line, which expressions depend on. The position is 0 for no host.
+    pub(super) host: u32,
+    pub(super) position: u32,
 }
 
 impl<'a> Variable<'a> {
     /// The name.
     pub fn name(self) -> &'a str {
-        match self.assignment().rarity.as_deref() {
+        match self.rarity() {
             Some(Rarity::Rewritten { name, .. }) => name,
             _ => &self.inventory.text[self.name_span().range()],
         }
@@ -77,13 +48,19 @@ impl<'a> Variable<'a> {
     /// The value with its quotes, after the deployer has filled in its expressions.
     pub(crate) fn written(self) -> Cow<'a, str> {
         let source = self.source();
-        let (address, position) = self.host;
-        match self.assignment().rarity.as_deref() {
+        match self.rarity() {
             None | Some(Rarity::Broken) => source.into(),
             Some(Rarity::Rewritten { value, .. }) => value.as_str().into(),
             Some(Rarity::Template(template)) => template
-                .render(source, position, address)
+                .render(source, self.position, self.host_name())
                 .map_or(source.into(), Cow::Owned),
+        }
+    }
+
+    fn host_name(self) -> &'a str {
+        match self.position {
+            0 => "",
+            _ => self.inventory.hosts.name(self.host as usize),
         }
     }
 
@@ -98,19 +75,15 @@ impl<'a> Variable<'a> {
 
     /// Whether the hosts of its line get different values.
     pub(crate) fn has_expressions(self) -> bool {
-        matches!(
-            self.assignment().rarity.as_deref(),
-            Some(Rarity::Template(_))
-        )
+        matches!(self.rarity(), Some(Rarity::Template(_)))
     }
 
     /// Whether the two are sure to have one value, whatever their hosts.
     pub(crate) fn is_written_like(self, other: Self) -> bool {
         let (own, theirs) = (self.assignment(), other.assignment());
-        own.rarity.is_none()
-            && theirs.rarity.is_none()
-            && own.place == theirs.place
-            && self.source() == other.source()
+        let bytes =
+            |assignment: &Assignment| &self.whole_text().as_bytes()[assignment.value.range()];
+        !own.is_rare && !theirs.is_rare && own.place == theirs.place && bytes(own) == bytes(theirs)
     }
 
     pub(crate) fn key(self) -> Option<Key> {
@@ -118,7 +91,11 @@ impl<'a> Variable<'a> {
     }
 
     pub(crate) fn is_broken(self) -> bool {
-        matches!(self.assignment().rarity.as_deref(), Some(Rarity::Broken))
+        matches!(self.rarity(), Some(Rarity::Broken))
+    }
+
+    fn rarity(self) -> Option<&'a Rarity> {
+        self.inventory.rarities.of(self.assignment())
     }
 
     pub(crate) fn assignment(self) -> &'a Assignment {
@@ -136,37 +113,14 @@ impl fmt::Debug for Variable<'_> {
     }
 }
 
-impl Place {
-    /// What Ansible tries as a Python literal, for a value written here.
-    pub(crate) fn unquote(self, written: &str) -> Cow<'_, str> {
-        match self {
-            Self::HostLine => words::unquote(written),
-            Self::OwnLine => written.into(),
-        }
-    }
-
-    /// How to write a value here so that it is read back the same.
-    pub(crate) fn write(self, value: &Value) -> String {
-        let stays_text = |text: &str| {
-            literal::parse(text).is_none() && !text.contains(crate::value::is_invisible)
-        };
-        match (self, value) {
-            (Self::OwnLine, _) => value.literal().to_string(),
-            (Self::HostLine, Value::Text(text)) if stays_text(text) => {
-                words::quote(text).into_owned()
-            }
-            (Self::HostLine, _) => words::quote(&value.literal().to_string()).into_owned(),
-        }
-    }
-}
-
 impl Inventory {
     /// An assignment that is taken for no host in particular.
     pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
         Variable {
             inventory: self,
             index,
-            host: ("", 0),
+            host: 0,
+            position: 0,
         }
     }
 }

@@ -3,29 +3,47 @@
 //! A large inventory is mostly these. Finding where one ends and then giving it to the standard
 //! library takes three times the work of reading it in one pass.
 
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 
-/// Reads an address as [`Ipv4Addr`]'s `FromStr` does, and returns what follows it.
-pub(crate) fn leading(text: &[u8]) -> Option<(Ipv4Addr, &[u8])> {
-    let (first, rest) = octet(text)?;
-    let (second, rest) = octet(rest.strip_prefix(b".")?)?;
-    let (third, rest) = octet(rest.strip_prefix(b".")?)?;
-    let (fourth, rest) = octet(rest.strip_prefix(b".")?)?;
-    Some((Ipv4Addr::new(first, second, third, fourth), rest))
+/// Reads a whole text as [`IpAddr`]'s `FromStr` does.
+pub(crate) fn or_ipv6(text: &str) -> Option<IpAddr> {
+    match leading(text.as_bytes()) {
+        Some((address, [])) => Some(address.into()),
+        _ => text.parse().ok().map(IpAddr::V6),
+    }
 }
 
+/// Reads an address as [`Ipv4Addr`]'s `FromStr` does, and returns what follows it.
 #[inline]
-fn octet(text: &[u8]) -> Option<(u8, &[u8])> {
-    let value = |digit: &u8| u32::from(digit - b'0');
-    let (number, rest) = match text {
-        [a @ b'1'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', rest @ ..] => {
-            (value(a) * 100 + value(b) * 10 + value(c), rest)
+pub(crate) fn leading(text: &[u8]) -> Option<(Ipv4Addr, &[u8])> {
+    // No address is longer than this window, so reading from it needs no checks of bounds.
+    let mut padded = [0; 16];
+    let window = text.first_chunk().unwrap_or_else(|| {
+        padded[..text.len()].copy_from_slice(text);
+        &padded
+    });
+    let digit = |at: usize| char::from(window[at]).to_digit(10);
+    let (mut bits, mut at) = (0, 0);
+    for place in 0..4 {
+        if place > 0 {
+            if window[at] != b'.' {
+                return None;
+            }
+            at += 1;
         }
-        [a @ b'1'..=b'9', b @ b'0'..=b'9', rest @ ..] => (value(a) * 10 + value(b), rest),
-        [a @ b'0'..=b'9', rest @ ..] => (value(a), rest),
-        _ => return None,
-    };
-    Some((number.try_into().ok()?, rest))
+        let mut octet = digit(at)?;
+        at += 1;
+        if octet > 0
+            && let Some(second) = digit(at)
+        {
+            (octet, at) = (octet * 10 + second, at + 1);
+            if let Some(third) = digit(at) {
+                (octet, at) = (u8::try_from(octet * 10 + third).ok()?.into(), at + 1);
+            }
+        }
+        bits = bits << 8 | octet;
+    }
+    Some((Ipv4Addr::from_bits(bits), &text[at..]))
 }
 
 #[cfg(test)]

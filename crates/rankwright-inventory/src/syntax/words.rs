@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{take_till, take_till1};
+use nom::bytes::complete::take_till;
 use nom::character::complete::{anychar, char};
 use nom::combinator::recognize;
-use nom::multi::{many0_count, many1_count};
+use nom::multi::many0_count;
 use nom::sequence::delimited;
 use rankwright_diagnostic::Span;
 
-use super::{MISMATCH, Step};
+use super::Step;
 
 /// Why the words of a line end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,64 +24,66 @@ pub(crate) enum Ending {
 }
 
 /// Replaces the contents of `words` by the places of the words of `line`, quotes included.
-pub(crate) fn split(line: &str, words: &mut Vec<Span>) -> Ending {
+///
+/// The places are those in a text that has `offset` bytes before the line.
+pub(crate) fn split(line: &str, offset: usize, words: &mut Vec<Span>) -> Ending {
     words.clear();
-    let mut rest = skip_blanks(line);
-    while let Ok((after, found)) = word(rest) {
-        words.push(Span::of(found, line));
-        rest = skip_blanks(after);
-    }
-    match rest.as_bytes().first() {
-        None => Ending::Line,
-        Some(b'#') => Ending::Comment(line.len() - rest.len()),
-        Some(_) => Ending::Unclosed(line.len() - rest.len()),
+    let (mut start, mut end) = (0, 0);
+    loop {
+        end += bare_length(&line.as_bytes()[end..]);
+        let ending = match line.as_bytes().get(end) {
+            Some(b' ' | b'\t') => None,
+            None => Some(Ending::Line),
+            Some(b'#') => Some(Ending::Comment(end)),
+            Some(_) => match quoting(&line[end..]) {
+                Ok((rest, _)) => {
+                    end = line.len() - rest.len();
+                    continue;
+                }
+                Err(_) => Some(Ending::Unclosed(end)),
+            },
+        };
+        if start < end {
+            words.push(Span::new(offset + start, offset + end));
+        }
+        if let Some(ending) = ending {
+            return ending;
+        }
+        (start, end) = (end + 1, end + 1);
     }
 }
 
-fn skip_blanks(text: &str) -> &str {
-    &text[text
-        .bytes()
-        .take_while(|byte| matches!(byte, b' ' | b'\t'))
-        .count()..]
+/// The number of bytes before the first special one.
+fn bare_length(bytes: &[u8]) -> usize {
+    // Most of an inventory's bytes pass through here, so they are looked at eight at a time.
+    let mut rest = bytes;
+    while let Some((&block, after)) = rest.split_first_chunk() {
+        match first_suspect(block) {
+            None => rest = after,
+            Some(offset) if is_special(block[offset]) => return bytes.len() - rest.len() + offset,
+            Some(offset) => rest = &rest[offset + 1..],
+        }
+    }
+    bytes.len() - rest.len() + rest.iter().take_while(|&&byte| !is_special(byte)).count()
 }
 
-fn word(input: &str) -> Step<'_, &str> {
-    let (rest, plain) = bare(input).unwrap_or((input, ""));
-    if !plain.is_empty() && matches!(rest.as_bytes(), [] | [b' ', ..]) {
-        return Ok((rest, plain));
-    }
-    recognize(many1_count(alt((
-        bare,
-        double_quoted,
-        single_quoted,
-        escape,
-    ))))
-    .parse(input)
-}
-
-fn bare(input: &str) -> Step<'_, &str> {
-    // Most of an inventory's bytes pass through here, so blocks that cannot hold a special one are skipped.
-    const BLOCK: usize = 8;
-    let bytes = input.as_bytes();
-    let is_plain = |block: &&[u8; BLOCK]| {
-        block.iter().fold(true, |plain, &byte| {
-            plain & (byte > b'\'') & (byte != b'\\')
-        })
-    };
-    let skipped = BLOCK * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    match skipped
-        + bytes[skipped..]
-            .iter()
-            .take_while(|&&byte| !is_special(byte))
-            .count()
-    {
-        0 => Err(MISMATCH),
-        end => Ok((&input[end..], &input[..end])),
-    }
+/// Finds a byte that may be special, with no special one before it.
+fn first_suspect(block: [u8; 8]) -> Option<usize> {
+    let each = |byte| u64::from_le_bytes([byte; 8]);
+    let bytes = u64::from_le_bytes(block);
+    // Subtracting sets the top bit of each byte below `(`, and of each backslash.
+    let low = bytes.wrapping_sub(each(b'('));
+    let backslashes = (bytes ^ each(b'\\')).wrapping_sub(each(1));
+    let suspects = (low | backslashes) & each(0x80);
+    (suspects != 0).then(|| suspects.trailing_zeros() as usize / 8)
 }
 
 fn is_special(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'#' | b'"' | b'\'' | b'\\')
+}
+
+fn quoting(input: &str) -> Step<'_, &str> {
+    alt((double_quoted, single_quoted, escape)).parse(input)
 }
 
 fn single_quoted(input: &str) -> Step<'_, &str> {
@@ -89,10 +91,8 @@ fn single_quoted(input: &str) -> Step<'_, &str> {
 }
 
 fn double_quoted(input: &str) -> Step<'_, &str> {
-    let inside = recognize(many0_count(alt((
-        take_till1(|c| c == '"' || c == '\\'),
-        escape,
-    ))));
+    let plain = || take_till(|c| c == '"' || c == '\\');
+    let inside = recognize((plain(), many0_count((escape, plain()))));
     delimited(char('"'), inside, char('"')).parse(input)
 }
 
@@ -101,16 +101,8 @@ fn escape(input: &str) -> Step<'_, &str> {
 }
 
 /// Whether the text has quotes or backslashes for [`unquote`] to remove.
-fn has_quoting(text: &str) -> bool {
+pub(crate) fn has_quoting(text: &str) -> bool {
     memchr::memchr3(b'"', b'\'', b'\\', text.as_bytes()).is_some()
-}
-
-/// Cuts a word at its first `=`, unless a quote or a backslash comes before that.
-pub(crate) fn split_plain_name(word: &str) -> Option<(&str, &str)> {
-    let end = word
-        .bytes()
-        .position(|byte| byte == b'=' || is_special(byte))?;
-    Some((&word[..end], word[end..].strip_prefix('=')?))
 }
 
 /// Removes the quotes and backslashes of a word.
