@@ -52,7 +52,7 @@ pub(crate) fn load_layout(name_or_file: &str) -> Result<Layout> {
             names.join(", ")
         );
     }
-    parse_layout(input::read(path)?.text())
+    parse_layout(&input::read_text(path)?)
         .with_context(|| format!("{} is not a valid layout", input::name(path)))
 }
 
@@ -70,7 +70,7 @@ fn parse_layout(text: &str) -> Result<Layout> {
 
 /// Reads a snapshot, as `place --save` writes it.
 pub(crate) fn load_snapshot(path: &Path) -> Result<Cluster> {
-    serde_json::from_str(input::read(path)?.text().trim_start_matches('\u{feff}'))
+    serde_json::from_str(input::read_text(path)?.trim_start_matches('\u{feff}'))
         .with_context(|| format!("{} is not a valid cluster snapshot", input::name(path)))
 }
 

@@ -15,7 +15,7 @@ use crate::report;
 ///
 /// The mark stays at the start of the text, for the reader to skip or report. Bytes that are not
 /// text become U+FFFD, so a text that holds one must never be written back.
-pub(crate) fn read(path: &Path) -> Result<Source<'static>> {
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     let name = name(path);
     let mut bytes = Vec::new();
     let mut capped = open(path)?.take(MAX_TEXT_BYTES as u64 + 1);
@@ -36,7 +36,12 @@ pub(crate) fn read(path: &Path) -> Result<Source<'static>> {
         !text.contains('\0'),
         "{name} holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
     );
-    Ok(Source::new(name, text))
+    Ok(text)
+}
+
+/// As [`read_text`], with the name that reports show.
+pub(crate) fn read(path: &Path) -> Result<Source<'static>> {
+    Ok(Source::new(name(path), read_text(path)?))
 }
 
 /// Reads and parses a file that a command needs whole, showing its findings as remarks.

@@ -7,19 +7,17 @@ use super::Context;
 use super::context::{Member, unusable_kind};
 use crate::rules;
 
-pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
-    for member in context.members() {
-        if !member.repeats_previous {
-            check_usable(context, member, findings);
-        }
-        check_reserved(context, member, findings);
-        check_host(context, member, findings);
+pub(super) fn check(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
+    if !member.repeats_previous {
+        check_usable(member, findings);
     }
+    check_reserved(context, member, findings);
+    check_host(context, member, findings);
 }
 
-fn check_usable(context: &Context<'_>, member: &Member<'_>, findings: &mut Findings) {
-    let devices = member.node.devices();
-    if context.ports_of(member).len() == devices.len() {
+fn check_usable(member: &Member<'_, '_>, findings: &mut Findings) {
+    let devices = member.devices;
+    if member.are_all_devices_usable() {
         return;
     }
     if let Some((device, address, kind)) = devices
@@ -41,9 +39,9 @@ fn check_usable(context: &Context<'_>, member: &Member<'_>, findings: &mut Findi
     }
 }
 
-fn check_reserved(context: &Context<'_>, member: &Member<'_>, findings: &mut Findings) {
+fn check_reserved(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
     let Some(mask) = member.mask else { return };
-    for &port in context.ports_of(member) {
+    for &port in member.ports {
         let Some(kind) = mask.reserved_kind(port.address) else {
             continue;
         };
@@ -62,12 +60,9 @@ fn check_reserved(context: &Context<'_>, member: &Member<'_>, findings: &mut Fin
     }
 }
 
-fn check_host(context: &Context<'_>, member: &Member<'_>, findings: &mut Findings) {
+fn check_host(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
     let Some(port) = member
-        .node
-        .login_host()
-        .parse()
-        .ok()
+        .login_address
         .and_then(|address| context.port_at(address))
     else {
         return;

@@ -1,7 +1,7 @@
 //! What each device probes to learn that its link is up.
 
 use rankwright_diagnostic::Diagnostic;
-use rankwright_inventory::{Findings, IpVersion};
+use rankwright_inventory::{AddressList, Findings, IpVersion};
 
 use super::Context;
 use super::context::Member;
@@ -9,17 +9,21 @@ use crate::rules;
 
 const HELP: &str = "probe the gateway of the device's subnet, or a device of another node";
 
-pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
-    for member in context.members() {
-        check_self(context, member, findings);
-        check_planned(context, member, findings);
-    }
+pub(super) fn check(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
+    let targets = member.node.detect_addresses();
+    check_self(context, member, targets, findings);
+    check_planned(context, member, targets, findings);
 }
 
-fn check_self(context: &Context<'_>, member: &Member<'_>, findings: &mut Findings) {
-    let (node, targets) = (member.node, member.node.detect_addresses());
-    let mut probing_themselves = context
-        .ports_of(member)
+fn check_self(
+    context: &Context<'_>,
+    member: &Member<'_, '_>,
+    targets: AddressList<'_>,
+    findings: &mut Findings,
+) {
+    let node = member.node;
+    let mut probing_themselves = member
+        .ports
         .iter()
         .filter(|port| targets.get(port.device.into()) == Some(port.address));
     // A device that has its gateway's address is reported as that.
@@ -38,12 +42,17 @@ fn check_self(context: &Context<'_>, member: &Member<'_>, findings: &mut Finding
     }
 }
 
-fn check_planned(context: &Context<'_>, member: &Member<'_>, findings: &mut Findings) {
+fn check_planned(
+    context: &Context<'_>,
+    member: &Member<'_, '_>,
+    targets: AddressList<'_>,
+    findings: &mut Findings,
+) {
     let Some(mask) = member.mask else { return };
-    let (node, targets) = (member.node, member.node.detect_addresses());
+    let node = member.node;
     let mut reported_subnets = Vec::new();
     let mut previous = None;
-    for &port in context.ports_of(member) {
+    for &port in member.ports {
         let Some(target) = targets
             .get(port.device.into())
             .filter(|&target| IpVersion::from(target) == mask.netmask.version())

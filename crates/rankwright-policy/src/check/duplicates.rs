@@ -1,34 +1,64 @@
 //! One address on two devices, or on two nodes.
 
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use foldhash::HashMap;
 use rankwright_diagnostic::{Diagnostic, Label};
 use rankwright_inventory::{Findings, Node};
 
 use super::Context;
-use super::context::Port;
+use super::context::{Member, Port};
 use crate::{Family, rules};
 
 const HELP: &str = "give each device an address of its own";
 
-pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
-    check_devices(context, findings);
-    check_shared_lists(context, findings);
-    check_hosts(context, findings);
+#[derive(Default)]
+pub(super) struct Duplicates<'a> {
+    /// The latest node, unless it shares its list with the one before.
+    unshared: Option<Node<'a>>,
+    shared_lists: Vec<SharedList<'a>>,
+    /// Whether any node is reached at a name or address that can be written in another way.
+    may_have_aliases: bool,
+}
+
+/// The hosts of a range, or of a group that sets `deviceip`, which all get the same addresses.
+struct SharedList<'a> {
+    first: Node<'a>,
+    second: Node<'a>,
+    node_count: usize,
+}
+
+impl<'a> Duplicates<'a> {
+    pub(super) fn note(&mut self, member: &Member<'a, '_>) {
+        self.may_have_aliases |= member.login_host != member.node.host()
+            || matches!(member.login_address, Some(IpAddr::V6(_)));
+        if !member.repeats_previous {
+            self.unshared = Some(member.node);
+        } else if let Some(first) = self.unshared.take() {
+            self.shared_lists.push(SharedList {
+                first,
+                second: member.node,
+                node_count: 2,
+            });
+        } else if let Some(list) = self.shared_lists.last_mut() {
+            list.node_count += 1;
+        }
+    }
+
+    pub(super) fn finish(self, context: &Context<'_>, findings: &mut Findings) {
+        check_devices(context, findings);
+        for list in self.shared_lists {
+            list.report(findings);
+        }
+        if self.may_have_aliases {
+            check_hosts(context, findings);
+        }
+    }
 }
 
 fn check_devices(context: &Context<'_>, findings: &mut Findings) {
-    // Each later holder of an address, with the first.
-    let mut clashes: Vec<(Port, Port)> = Vec::new();
-    let mut first: Option<Port> = None;
-    for port in context.ports_by_address() {
-        match first.filter(|first| first.address == port.address) {
-            Some(first) => clashes.push((port, first)),
-            None => first = Some(port),
-        }
-    }
-    let nodes = |(later, first): &(Port, Port)| (later.node_index(), first.node_index());
+    let mut clashes = context.clashes();
+    let nodes = |(later, first): &(Port, Port)| (later.node_index, first.node_index);
     clashes.sort_unstable_by_key(|clash| (nodes(clash), clash.0.device));
 
     // A copied line is one slip, however many addresses it has.
@@ -47,12 +77,11 @@ fn check_devices(context: &Context<'_>, findings: &mut Findings) {
         );
         let is_a3 = |port| {
             context
-                .member_of(port)
-                .product
+                .product_of(port)
                 .is_some_and(|product| product.family() == Family::A3)
         };
         let is_one_npu = |(later, first): &(Port, Port)| {
-            later.node_index() == first.node_index() && later.device / 2 == first.device / 2
+            later.node_index == first.node_index && later.device / 2 == first.device / 2
         };
         let is_tolerated =
             is_a3(later) && is_a3(first) && !between_two_nodes.iter().any(is_one_npu);
@@ -73,23 +102,19 @@ fn check_devices(context: &Context<'_>, findings: &mut Findings) {
     }
 }
 
-/// The hosts of a range, or of a group that sets `deviceip`, which all get the same addresses.
-fn check_shared_lists(context: &Context<'_>, findings: &mut Findings) {
-    for sharers in context.members().chunk_by(|_, next| next.repeats_previous) {
-        let [first, second, ..] = sharers else {
-            continue;
-        };
+impl SharedList<'_> {
+    fn report(self, findings: &mut Findings) {
         let message = format!(
             "{} nodes get these same addresses, {} and {} among them",
-            sharers.len(),
-            first.node.host(),
-            second.node.host()
+            self.node_count,
+            self.first.host(),
+            self.second.host()
         );
         findings.push_alike(
             (),
             Diagnostic::new(&rules::DUPLICATE_DEVICE_ADDRESS, message)
-                .with_span(first.node.devices().span())
-                .with_related(Label::new(second.node.span(), "shared by these"))
+                .with_span(self.first.devices().span())
+                .with_related(Label::new(self.second.span(), "shared by these"))
                 .with_help("give each node a line of its own, or use an address range with expressions such as `10.20.0.{index*8+2}`"),
         );
     }
@@ -102,13 +127,6 @@ fn check_hosts<'a>(context: &Context<'a>, findings: &mut Findings) {
             .parse::<Ipv6Addr>()
             .map_err(|_| node.login_host())
     };
-    let may_be_alias = |node: Node<'_>| {
-        let host = node.host();
-        node.login_host() != host || host.as_bytes().contains(&b':')
-    };
-    if !context.nodes().any(|(node, _)| may_be_alias(node)) {
-        return;
-    }
     let mut by_identity = HashMap::default();
     for (node, _) in context.nodes() {
         let Some(first) = by_identity.insert(identity(node), node) else {

@@ -4,49 +4,73 @@ use std::net::IpAddr;
 
 use foldhash::{HashMap, HashSet};
 use rankwright_diagnostic::{Diagnostic, Label, Span};
-use rankwright_inventory::{AddressList, Findings, IpVersion};
+use rankwright_inventory::{AddressList, Findings, IpVersion, Netmask};
 
 use super::context::{Mask, Member, unusable_kind};
 use super::{Context, settings};
 use crate::rules;
 
-pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
-    let usual_mask = settings::usual(context, |node| {
-        node.netmask()
-            .value()
-            .map(|mask| (mask, node.netmask().is_inherited()))
-    });
-    // By a list's place and its first gateway, which an expression may vary: whether each entry can be a gateway.
-    let mut is_sound = HashMap::default();
-    let mut lists = Vec::new();
-    let mut lacking_subnets = HashSet::default();
-    let mut knows_every_subnet = true;
-    for member in context.members() {
+pub(super) struct Gateways<'a> {
+    usual_mask: Option<Netmask>,
+    /// By a list's place and its first gateway, which an expression may vary: whether each entry can be a gateway.
+    is_sound: HashMap<(Span, Option<IpAddr>), bool>,
+    lists: Vec<(AddressList<'a>, Mask)>,
+    /// The subnets that have been reported for having no gateway in the list at this place.
+    lacking_subnets: HashSet<(Span, u128)>,
+    knows_every_subnet: bool,
+}
+
+impl<'a> Gateways<'a> {
+    pub(super) fn new(context: &Context<'_>) -> Self {
+        let usual = settings::usual(context, |node| {
+            let mask = node.netmask();
+            Some((mask.value()?, mask.is_inherited()))
+        });
+        Self {
+            usual_mask: usual.map(|(mask, _)| mask),
+            is_sound: HashMap::default(),
+            lists: Vec::new(),
+            lacking_subnets: HashSet::default(),
+            knows_every_subnet: true,
+        }
+    }
+
+    pub(super) fn check(
+        &mut self,
+        context: &Context<'_>,
+        member: &Member<'a, '_>,
+        findings: &mut Findings,
+    ) {
         let list = member.node.gateways();
-        let is_sound = *is_sound
+        let is_sound = *self
+            .is_sound
             .entry((list.span(), list.get(0)))
             .or_insert_with(|| {
                 // Under a mask that is itself a slip, sound gateways would look wrong.
                 let mask = member
                     .mask
-                    .filter(|mask| usual_mask.is_some_and(|(usual, _)| usual == mask.netmask));
-                lists.extend(mask.map(|mask| (list, mask)));
+                    .filter(|mask| self.usual_mask == Some(mask.netmask));
+                self.lists.extend(mask.map(|mask| (list, mask)));
                 check_entries(context, list, mask, findings)
             });
         if let Some(mask) = member.mask.filter(|_| is_sound) {
-            check_reach(context, member, mask, &mut lacking_subnets, findings);
+            check_reach(
+                context,
+                member,
+                list.span(),
+                mask,
+                &mut self.lacking_subnets,
+                findings,
+            );
         }
-        let device_count = member.node.devices().len();
-        knows_every_subnet &= device_count > 0 && context.ports_of(member).len() == device_count;
+        self.knows_every_subnet &= !member.devices.is_empty() && member.are_all_devices_usable();
     }
-    for (list, mask) in lists {
-        check_use(
-            context,
-            list,
-            mask,
-            knows_every_subnet && lacking_subnets.is_empty(),
-            findings,
-        );
+
+    pub(super) fn finish(self, context: &Context<'_>, findings: &mut Findings) {
+        let knows_every_subnet = self.knows_every_subnet && self.lacking_subnets.is_empty();
+        for (list, mask) in self.lists {
+            check_use(context, list, mask, knows_every_subnet, findings);
+        }
     }
 }
 
@@ -106,14 +130,14 @@ fn check_entries(
 /// Reports each subnet of the node that has no gateway, unless it is among those `reported`.
 fn check_reach(
     context: &Context<'_>,
-    member: &Member<'_>,
+    member: &Member<'_, '_>,
+    list: Span,
     mask: Mask,
     reported: &mut HashSet<(Span, u128)>,
     findings: &mut Findings,
 ) {
-    let list = member.node.gateways().span();
-    for together in context
-        .ports_of(member)
+    for together in member
+        .ports
         .chunk_by(|left, right| mask.subnet(left.address) == mask.subnet(right.address))
     {
         let port = together[0];

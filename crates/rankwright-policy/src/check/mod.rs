@@ -18,6 +18,10 @@ use rankwright_inventory::{Dialect, Findings, HccnInventory, Node, ParseOptions}
 
 use crate::{Catalog, Product, rules};
 pub use context::Context;
+use duplicates::Duplicates;
+use gateways::Gateways;
+use products::Products;
+use versions::Versions;
 
 /// Holds inventories to the network rules, and to those of their products.
 ///
@@ -112,13 +116,21 @@ impl Checker {
     pub fn check(&self, hccn: &HccnInventory) -> Vec<Diagnostic> {
         let mut findings = Findings::new();
         let context = Context::new(hccn, products::resolve(self, hccn, &mut findings));
-        versions::check(&context, &mut findings);
-        products::check(&context, &mut findings);
-        subnets::check(&context, self.all_to_all, &mut findings);
-        addresses::check(&context, &mut findings);
-        duplicates::check(&context, &mut findings);
-        gateways::check(&context, &mut findings);
-        detect::check(&context, &mut findings);
+        let mut versions = Versions::default();
+        let mut products = Products::default();
+        let mut duplicates = Duplicates::default();
+        let mut gateways = Gateways::new(&context);
+        context.for_each_member(|member| {
+            versions.check(&context, member, &mut findings);
+            products.check(&context, member, &mut findings);
+            subnets::check(&context, member, self.all_to_all, &mut findings);
+            addresses::check(&context, member, &mut findings);
+            duplicates.note(member);
+            gateways.check(&context, member, &mut findings);
+            detect::check(&context, member, &mut findings);
+        });
+        duplicates.finish(&context, &mut findings);
+        gateways.finish(&context, &mut findings);
         settings::check(&context, &mut findings);
         self.checks
             .iter()
@@ -128,13 +140,19 @@ impl Checker {
 
     /// Reads and checks a text, to learn whether it can be deployed as it is.
     pub fn check_text(&self, text: &str) -> Parsed<HccnInventory> {
-        self.read(text, &self.options)
+        self.complete(HccnInventory::parse_with(text, &self.options))
+    }
+
+    /// As [`check_text`](Self::check_text), but the inventory keeps `text` itself and not a copy.
+    pub fn check_owned(&self, text: String) -> Parsed<HccnInventory> {
+        self.complete(HccnInventory::parse_owned(text, &self.options))
     }
 
     /// Reads and checks a text in order to use it. A slip that leaves no doubt about what the
     /// author meant is only a warning, and notes are left out.
     pub fn load(&self, text: &str) -> Parsed<HccnInventory> {
-        let mut loaded = self.read(text, &self.options.with_lenient(true));
+        let lenient = self.options.with_lenient(true);
+        let mut loaded = self.complete(HccnInventory::parse_with(text, &lenient));
         loaded
             .diagnostics
             .retain(|found| found.severity() > Severity::Note);
@@ -156,8 +174,9 @@ impl Checker {
         text
     }
 
-    fn read(&self, text: &str, options: &ParseOptions) -> Parsed<HccnInventory> {
-        let Parsed { value, diagnostics } = HccnInventory::parse_with(text, options);
+    /// Adds what the rules find to what reading found.
+    fn complete(&self, parsed: Parsed<HccnInventory>) -> Parsed<HccnInventory> {
+        let Parsed { value, diagnostics } = parsed;
         let mut diagnostics = self.grade(diagnostics);
         diagnostics.extend(self.check(&value));
         diagnostics.sort_by_key(|found| found.span().map(Span::start));

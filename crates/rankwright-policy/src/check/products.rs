@@ -5,6 +5,7 @@ use ipnet::IpNet;
 use rankwright_diagnostic::{Diagnostic, Span};
 use rankwright_inventory::{Findings, HccnInventory, IpVersion, Node};
 
+use super::context::Member;
 use super::{Checker, Context};
 use crate::{CommonNetworkRule, Product, ProductError, rules};
 
@@ -76,35 +77,47 @@ fn unknown_product(error: &ProductError) -> Diagnostic {
     })
 }
 
-pub(super) fn check(context: &Context<'_>, findings: &mut Findings) {
-    let mut unfit_products = HashSet::default();
-    for (node, product) in context.nodes() {
-        if let Some(product) = product
-            && let Some(found) = unfit(context.hccn(), node, product, &mut unfit_products)
+#[derive(Default)]
+pub(super) struct Products<'a> {
+    /// The products that cannot have this network at all, and have been reported.
+    unfit: HashSet<&'a str>,
+}
+
+impl<'a> Products<'a> {
+    pub(super) fn check(
+        &mut self,
+        context: &Context<'_>,
+        member: &Member<'a, '_>,
+        findings: &mut Findings,
+    ) {
+        if let Some(product) = member.product
+            && let Some(found) = unfit(context.hccn(), member, product, &mut self.unfit)
         {
             findings.push(found);
         }
-        let product = product.filter(|product| product.has_device_network());
-        check_counts(node, product, findings);
-        check_common_network(context.hccn(), node, product, findings);
+        let product = member
+            .product
+            .filter(|product| product.has_device_network());
+        check_counts(member, product, findings);
+        check_common_network(context.hccn(), member.node, product, findings);
     }
 }
 
 /// Why the product cannot have this network at all, unless that is among those `reported`.
 fn unfit<'a>(
     hccn: &HccnInventory,
-    node: Node<'_>,
+    member: &Member<'_, '_>,
     product: &'a Product,
     reported: &mut HashSet<&'a str>,
 ) -> Option<Diagnostic> {
-    let (id, devices) = (product.id(), node.devices());
+    let (id, devices) = (product.id(), member.devices);
     if !product.has_device_network() {
         return reported.insert(id).then(|| {
             Diagnostic::new(
                 &rules::NO_DEVICE_NETWORK,
                 format!("the devices of {id} have no network ports to configure"),
             )
-            .with_span(node.span())
+            .with_span(member.node.span())
             .with_help("name the right product, or take the node out of [hccn]")
         });
     }
@@ -119,8 +132,8 @@ fn unfit<'a>(
     })
 }
 
-fn check_counts(node: Node<'_>, product: Option<&Product>, findings: &mut Findings) {
-    let (devices, detect) = (node.devices(), node.detect_addresses());
+fn check_counts(member: &Member<'_, '_>, product: Option<&Product>, findings: &mut Findings) {
+    let (devices, detect) = (member.devices, member.node.detect_addresses());
     let expected = product.map_or(devices.len(), Product::device_count);
     if let Some(product) = product.filter(|_| !devices.is_empty() && devices.len() != expected) {
         let message = format!(

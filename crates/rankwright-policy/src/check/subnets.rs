@@ -4,7 +4,7 @@ use rankwright_diagnostic::{Diagnostic, Label, Rule};
 use rankwright_inventory::Findings;
 
 use super::Context;
-use super::context::{Mask, Port};
+use super::context::{Mask, Member, Port};
 use crate::{SubnetRule, rules};
 
 /// Two devices that are in one subnet and should not be, or the reverse.
@@ -14,61 +14,64 @@ struct Breach {
     other: Port,
 }
 
-pub(super) fn check(context: &Context<'_>, all_to_all: bool, findings: &mut Findings) {
-    for member in context.members() {
-        let (Some(product), Some(mask)) = (member.product, member.mask) else {
-            continue;
-        };
-        // With the wrong number of addresses, none is known to belong to a given device.
-        if member.node.devices().len() != product.device_count() {
-            continue;
-        }
-        let (ports, rule) = (context.ports_of(member), product.subnet_rule());
-        let breach = match rule {
-            SubnetRule::Any => None,
-            SubnetRule::One => outside_one(ports, mask),
-            SubnetRule::FourPaired if all_to_all && outside_one(ports, mask).is_none() => None,
-            SubnetRule::FourPaired => outside_four(ports, mask),
-            SubnetRule::ChipsApart => chips_together(ports, mask),
-        };
-        let Some(Breach {
-            rule: broken,
-            culprit,
-            other,
-        }) = breach
-        else {
-            continue;
-        };
-
-        let (own, theirs) = (
-            mask.show_subnet(culprit.address),
-            mask.show_subnet(other.address),
-        );
-        let relation = if own == theirs {
-            "as is".to_owned()
-        } else {
-            format!("not in {theirs} with")
-        };
-        let message = format!(
-            "{} is in {own}, {relation} device {}",
-            context.name_of(culprit),
-            other.device
-        );
-        let mut help = format!("the subnets of {} are {rule}", product.id());
-        if rule == SubnetRule::FourPaired && outside_one(ports, mask).is_none() {
-            help += "; if one subnet is meant, for all-to-all operators, give --all-to-all";
-        }
-        findings.push_alike(
-            product.id(),
-            Diagnostic::new(broken, message)
-                .with_span(context.span_of(culprit))
-                .with_related(Label::new(
-                    context.span_of(other),
-                    format!("device {}", other.device),
-                ))
-                .with_help(help),
-        );
+pub(super) fn check(
+    context: &Context<'_>,
+    member: &Member<'_, '_>,
+    all_to_all: bool,
+    findings: &mut Findings,
+) {
+    let (Some(product), Some(mask)) = (member.product, member.mask) else {
+        return;
+    };
+    // With the wrong number of addresses, none is known to belong to a given device.
+    if member.devices.len() != product.device_count() {
+        return;
     }
+    let (ports, rule) = (member.ports, product.subnet_rule());
+    let breach = match rule {
+        SubnetRule::Any => None,
+        SubnetRule::One => outside_one(ports, mask),
+        SubnetRule::FourPaired if all_to_all && outside_one(ports, mask).is_none() => None,
+        SubnetRule::FourPaired => outside_four(ports, mask),
+        SubnetRule::ChipsApart => chips_together(ports, mask),
+    };
+    let Some(Breach {
+        rule: broken,
+        culprit,
+        other,
+    }) = breach
+    else {
+        return;
+    };
+
+    let (own, theirs) = (
+        mask.show_subnet(culprit.address),
+        mask.show_subnet(other.address),
+    );
+    let relation = if own == theirs {
+        "as is".to_owned()
+    } else {
+        format!("not in {theirs} with")
+    };
+    let message = format!(
+        "{} is in {own}, {relation} device {}",
+        context.name_of(culprit),
+        other.device
+    );
+    let mut help = format!("the subnets of {} are {rule}", product.id());
+    if rule == SubnetRule::FourPaired && outside_one(ports, mask).is_none() {
+        help += "; if one subnet is meant, for all-to-all operators, give --all-to-all";
+    }
+    findings.push_alike(
+        product.id(),
+        Diagnostic::new(broken, message)
+            .with_span(context.span_of(culprit))
+            .with_related(Label::new(
+                context.span_of(other),
+                format!("device {}", other.device),
+            ))
+            .with_help(help),
+    );
 }
 
 /// The first device outside the subnet that most are in.

@@ -41,14 +41,15 @@ impl Check {
             "--fix rewrites a file, so it cannot take standard input"
         );
         let checker = self.checker.checker()?;
-        let mut source = input::read(&self.file)?;
+        let mut text = input::read_text(&self.file)?;
         if self.fix {
-            source = self.fix_file(source, &checker)?;
+            text = self.fix_file(text, &checker)?;
         }
         let Parsed {
             value: hccn,
             diagnostics,
-        } = checker.check_text(source.text());
+        } = checker.check_owned(text);
+        let source = Source::new(input::name(&self.file), hccn.inventory().text());
         let device_count: usize = hccn.nodes().map(|node| node.devices().len()).sum();
         let counts = json!({ "node_count": hccn.nodes().len(), "device_count": device_count });
         let outcome = self
@@ -65,20 +66,19 @@ impl Check {
         Ok(outcome)
     }
 
-    fn fix_file(&self, source: Source<'static>, checker: &Checker) -> Result<Source<'static>> {
-        let fixed = checker.fix(source.text());
-        if fixed == source.text() {
-            return Ok(source);
+    fn fix_file(&self, text: String, checker: &Checker) -> Result<String> {
+        let (fixed, name) = (checker.fix(&text), input::name(&self.file));
+        if fixed == text {
+            return Ok(text);
         }
         if fixed.contains(char::REPLACEMENT_CHARACTER) {
             output::remark(format_args!(
-                "{} is not fixed, since its bytes that are not UTF-8 would be lost",
-                source.name()
+                "{name} is not fixed, since its bytes that are not UTF-8 would be lost"
             ));
-            return Ok(source);
+            return Ok(text);
         }
         output::write_file(&self.file, &fixed)?;
-        output::remark(format_args!("fixed {}", source.name()));
-        Ok(Source::new(source.name(), fixed))
+        output::remark(format_args!("fixed {name}"));
+        Ok(fixed)
     }
 }

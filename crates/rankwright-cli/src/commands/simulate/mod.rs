@@ -54,7 +54,7 @@ impl Simulate {
     pub(crate) fn run(self) -> Result<Outcome> {
         let layout = self.layout.require()?;
         let name = input::name(&self.trace);
-        let trace = trace::parse(input::read(&self.trace)?.text())
+        let trace = trace::parse(&input::read_text(&self.trace)?)
             .with_context(|| format!("{name} is not a valid trace"))?;
         let cluster = cluster::numbered(self.nodes, &layout)?.with_strategy(self.strategy);
 
