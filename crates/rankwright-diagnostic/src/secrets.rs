@@ -67,7 +67,7 @@ pub fn is_secret_name(name: &str) -> bool {
 ///
 /// A secret is the value after a [secret name](is_secret_name) in `name=value`, `name: value`,
 /// `--name value`, `-genv name value` or a line `name value`; the password in a URL; and the word
-/// after `Bearer`, `sshpass -p` or `wandb login`.
+/// after `Bearer`, `sshpass -p` or `wandb login`. Each line is masked without regard to the others.
 ///
 /// ```
 /// # use rankwright_diagnostic::mask_secrets;

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::Position;
@@ -43,26 +44,34 @@ impl<'a> Source<'a> {
     /// The line and column of a byte offset. A byte order mark takes no column.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let (line, start) = self.line_at(offset);
+        let (line, Range { start, .. }) = self.line_at(offset);
         let column = self
             .chars_before(offset)
             .saturating_sub(self.chars_before(start));
         Position::new(line as u64 + 1, column as u64 + 1)
     }
 
-    /// The index and first offset of the line that holds `offset`.
-    pub(crate) fn line_at(&self, offset: usize) -> (usize, usize) {
+    /// The index and the bytes of the line that holds `offset`, its line break included.
+    pub(crate) fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = &self.index().line_starts;
         let line = starts
             .partition_point(|&start| start <= offset)
             .saturating_sub(1);
-        (line, starts[line])
+        let end = starts.get(line + 1).copied().unwrap_or(self.text.len());
+        (line, starts[line]..end)
     }
 
     fn chars_before(&self, offset: usize) -> usize {
         let block = offset / BLOCK;
-        self.index().chars_before_block[block]
-            + char_count(&self.text.as_bytes()[block * BLOCK..offset])
+        self.index().chars_before_block[block] + self.char_count(block * BLOCK..offset)
+    }
+
+    /// Counts the characters that end within `bytes`, which may be cut anywhere.
+    fn char_count(&self, bytes: Range<usize>) -> usize {
+        let floor = |offset| self.text.floor_char_boundary(offset);
+        self.text[floor(bytes.start)..floor(bytes.end)]
+            .chars()
+            .count()
     }
 
     fn index(&self) -> &Index {
@@ -75,8 +84,8 @@ impl<'a> Source<'a> {
                     .unwrap_or(&self.text)
                     .len();
             let later_lines = memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1);
-            let running_counts = bytes.chunks(BLOCK).scan(0, |total, block| {
-                *total += char_count(block);
+            let running_counts = (0..bytes.len()).step_by(BLOCK).scan(0, |total, start| {
+                *total += self.char_count(start..start + BLOCK);
                 Some(*total)
             });
             Index {
@@ -85,11 +94,6 @@ impl<'a> Source<'a> {
             }
         })
     }
-}
-
-/// Counts the characters that begin in `bytes`, which may be cut anywhere.
-fn char_count(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
 /// The files of one run, each known by its [`FileId`].

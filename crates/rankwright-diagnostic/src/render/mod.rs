@@ -3,7 +3,8 @@ mod sarif;
 mod text;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use crate::{Diagnostic, FileId, Position, Sources, Span};
 
@@ -11,7 +12,8 @@ use crate::{Diagnostic, FileId, Position, Sources, Span};
 #[derive(Debug)]
 pub struct Renderer<'a> {
     sources: &'a Sources<'a>,
-    masked_texts: Vec<OnceLock<Cow<'a, str>>>,
+    /// The lines shown so far, by file and index. Many findings may be on one very long line.
+    masked_lines: Mutex<BTreeMap<(FileId, usize), Cow<'a, str>>>,
     colour: bool,
 }
 
@@ -20,7 +22,7 @@ impl<'a> Renderer<'a> {
     pub fn new(sources: &'a Sources<'a>) -> Self {
         Self {
             sources,
-            masked_texts: sources.iter().map(|_| OnceLock::new()).collect(),
+            masked_lines: Mutex::default(),
             colour: false,
         }
     }

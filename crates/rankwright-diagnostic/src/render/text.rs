@@ -1,4 +1,5 @@
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
@@ -93,8 +94,20 @@ impl Renderer<'_> {
             });
         };
 
-        let masked = self.masked_texts[file.index()].get_or_init(|| mask_secrets(source.text()));
-        let (excerpt, marked) = excerpt(masked, source.line_at(span.start()).1, span, position);
+        let (index, bytes) = source.line_at(span.start());
+        let mut masked_lines = self
+            .masked_lines
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let masked = masked_lines
+            .entry((file, index))
+            .or_insert_with(|| mask_secrets(&source.text()[bytes.clone()]));
+        let in_line = |offset: usize| offset.saturating_sub(bytes.start);
+        let (excerpt, marked) = excerpt(
+            masked,
+            Span::new(in_line(span.start()), in_line(span.end())),
+            position,
+        );
         let kind = if label.is_some() {
             AnnotationKind::Context
         } else {
@@ -122,14 +135,9 @@ impl Renderer<'_> {
 }
 
 /// The printable part of a line round `span`, and where the span lies in it.
-fn excerpt(
-    text: &str,
-    line_start: usize,
-    span: Span,
-    position: Position,
-) -> (String, Range<usize>) {
-    let start = text.floor_char_boundary(span.start()).max(line_start);
-    let ahead = &text[start..text.floor_char_boundary(start + MAX_CONTEXT)];
+fn excerpt(line: &str, span: Span, position: Position) -> (String, Range<usize>) {
+    let start = line.floor_char_boundary(span.start());
+    let ahead = &line[start..line.floor_char_boundary(start + MAX_CONTEXT)];
     let last = start
         + ahead
             .split('\n')
@@ -137,16 +145,16 @@ fn excerpt(
             .unwrap_or(ahead)
             .trim_end_matches('\r')
             .len();
-    let first = text.ceil_char_boundary(start.saturating_sub(MAX_CONTEXT).max(line_start));
-    let end = text.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
+    let first = line.ceil_char_boundary(start.saturating_sub(MAX_CONTEXT));
+    let end = line.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
 
     let printable = |part: &str| part.replace('\t', " ").replace(is_unprintable, "\u{fffd}");
     // Blanks stand for what was cut, so that the snippet's header counts the true column.
-    let shown_lead = printable(&text[first..start]);
+    let shown_lead = printable(&line[first..start]);
     let cut = (position.column() as usize - 1).saturating_sub(shown_lead.chars().count());
     let lead = " ".repeat(cut) + &shown_lead;
-    let marked = printable(&text[start..end]);
-    let tail = printable(&text[end..last]);
+    let marked = printable(&line[start..end]);
+    let tail = printable(&line[end..last]);
     let range = lead.len()..lead.len() + marked.len();
     (lead + &marked + &tail, range)
 }

@@ -52,4 +52,11 @@ proptest! {
         prop_assert_eq!(masked.len(), text.len());
         prop_assert!(masked.match_indices('\n').eq(text.match_indices('\n')));
     }
+
+    /// The renderer masks only the lines that it shows.
+    #[test]
+    fn a_line_is_masked_as_it_is_within_its_text(text in "(ansible_|pass|_token|--|://|Bearer |ENV|, value|[=:@ \r\n'\"“\\\\a])*") {
+        let by_line: String = text.split_inclusive('\n').map(mask_secrets).collect();
+        prop_assert_eq!(by_line, mask_secrets(&text));
+    }
 }
