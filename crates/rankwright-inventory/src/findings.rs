@@ -34,7 +34,8 @@ struct Cause {
     first: Diagnostic,
     next: Vec<Diagnostic>,
     unlisted_count: usize,
-    unlisted_edits: Vec<Edit>,
+    /// The edits of the fixes of all its findings, once some are unlisted.
+    edits: Vec<Edit>,
     /// The hosts of a range come one after another, and count as one place.
     last_unlisted: Option<Span>,
 }
@@ -76,10 +77,10 @@ impl Findings {
             None => {
                 *cause_count += 1;
                 self.causes.push(Cause {
+                    edits: Vec::new(),
                     first: found,
                     next: Vec::new(),
                     unlisted_count: 0,
-                    unlisted_edits: Vec::new(),
                     last_unlisted: None,
                 });
             }
@@ -116,8 +117,12 @@ impl Cause {
         if 1 + self.next.len() < MAX_ALIKE {
             self.next.push(found);
         } else if std::mem::replace(&mut self.last_unlisted, found.span()) != found.span() {
+            if self.unlisted_count == 0 {
+                let listed = [&self.first].into_iter().chain(&self.next);
+                self.edits.extend(listed.flat_map(edits).cloned());
+            }
             self.unlisted_count += 1;
-            self.unlisted_edits.extend_from_slice(edits(&found));
+            self.edits.extend_from_slice(edits(&found));
         }
     }
 
@@ -126,7 +131,7 @@ impl Cause {
             first,
             next,
             unlisted_count,
-            unlisted_edits: mut all_edits,
+            edits: mut all_edits,
             ..
         } = self;
         let message = format!(
@@ -156,7 +161,6 @@ impl Cause {
         let Some(fix) = first.fix() else {
             return folded;
         };
-        all_edits.extend(next.iter().flat_map(edits).chain(fix.edits()).cloned());
         all_edits.sort_by_key(Edit::span);
         all_edits.dedup();
         folded.with_fix(Fix::new(fix.title(), all_edits))

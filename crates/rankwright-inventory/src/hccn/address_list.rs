@@ -57,24 +57,26 @@ impl<'a> AddressList<'a> {
 
     /// Where the entry at this position is written.
     pub fn span_of(self, index: usize) -> Span {
-        self.spans().nth(index).unwrap_or(self.span)
+        let part = self.parts().take(self.len()).nth(index);
+        part.map_or(self.span, |part| self.entry_span(part))
     }
 
     /// Where each entry is written.
     pub fn spans(self) -> impl Iterator<Item = Span> + use<'a> {
-        let is_wrapping =
-            |c: char| c.is_whitespace() || quote_kind(c).is_some() || "[]#".contains(c);
-        let written = self.text[self.span.range()]
-            .split(is_comma)
-            .map(move |part| {
-                let entry = part
-                    .split(is_wrapping)
-                    .find(|entry| !entry.is_empty())
-                    .unwrap_or(part);
-                Span::of(entry, self.text)
-            });
+        let written = self.parts().map(move |part| self.entry_span(part));
         // A `{{ }}` template may give more entries than are written.
         written.chain(std::iter::repeat(self.span)).take(self.len())
+    }
+
+    fn parts(self) -> impl Iterator<Item = &'a str> {
+        self.text[self.span.range()].split(is_comma)
+    }
+
+    fn entry_span(self, part: &str) -> Span {
+        let is_wrapping =
+            |c: char| c.is_whitespace() || quote_kind(c).is_some() || matches!(c, '[' | ']' | '#');
+        let entry = part.split(is_wrapping).find(|entry| !entry.is_empty());
+        Span::of(entry.unwrap_or(part), self.text)
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::syntax::ipv4;
 
 /// The entries of every list. Sound IPv4 lists are kept apart, in a quarter of the room.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct AddressTable {
     ipv4: Vec<Ipv4Addr>,
     other: Vec<Option<IpAddr>>,
@@ -28,6 +28,14 @@ pub(super) enum Entries<'a> {
 }
 
 impl AddressTable {
+    /// A table with room for the IPv4 addresses that a text of this length can write out.
+    pub(super) fn for_text(length: usize) -> Self {
+        Self {
+            ipv4: Vec::with_capacity(length / "0.0.0.0,".len()),
+            other: Vec::new(),
+        }
+    }
+
     /// Adds a list that is up to `most` addresses with commas between them, and nothing else.
     pub(super) fn add_sound(&mut self, list: &str, most: usize) -> Option<Extent> {
         self.add_ipv4(list, most)
@@ -55,19 +63,12 @@ impl AddressTable {
     }
 
     fn add_ipv4(&mut self, list: &str, most: usize) -> Option<Extent> {
-        let (start, mut rest) = (self.ipv4.len(), list.as_bytes());
-        while self.ipv4.len() - start < most
-            && let Some((address, after)) = ipv4::leading(rest)
-        {
-            self.ipv4.push(address);
-            match after {
-                [] => return Some(Extent::Ipv4(start as u32..self.ipv4.len() as u32)),
-                [b',', after @ ..] => rest = after,
-                _ => break,
-            }
+        let start = self.ipv4.len();
+        if ipv4::read_list(list, most, &mut self.ipv4).is_none() {
+            self.ipv4.truncate(start);
+            return None;
         }
-        self.ipv4.truncate(start);
-        None
+        Some(Extent::Ipv4(start as u32..self.ipv4.len() as u32))
     }
 
     fn add_other(

@@ -42,7 +42,8 @@ impl ValueReader<'_> {
             let faulty = address_table::split(text)
                 .zip(list.spans())
                 .enumerate()
-                .filter(|&(index, _)| list.get(index).is_none());
+                .filter(|&(index, _)| list.get(index).is_none())
+                .take(list.len() - list.iter().count());
             let mut reported = None;
             for (_, (entry, span)) in faulty {
                 let help = address_advice(entry);

@@ -2,6 +2,7 @@
 
 mod address_list;
 mod address_table;
+mod column;
 mod lists;
 mod names;
 mod node;
@@ -22,6 +23,7 @@ use crate::key::Key;
 use crate::{Dialect, Findings, Inventory, ParseOptions};
 pub use address_list::AddressList;
 use address_table::{AddressTable, Extent};
+use column::Column;
 pub use node::{Node, Setting};
 pub use settings::{DscpTc, IpVersion, Netmask, PfcBitmap, SettingError};
 
@@ -50,6 +52,8 @@ pub use settings::{DscpTc, IpVersion, Netmask, PfcBitmap, SettingError};
 pub struct HccnInventory {
     inventory: Inventory,
     nodes: Vec<NodeData>,
+    /// For each [`Key`], the index of each node's reading.
+    columns: [Column; Key::ALL.len()],
     /// Each variable once, however many nodes share it. The first stands for one that is not set.
     readings: Vec<Reading>,
     /// The values, which readings that are written alike share. The first is empty.
@@ -67,8 +71,8 @@ const UNSET: u32 = 0;
 struct NodeData {
     host: u32,
     span: Span,
-    /// The index of a reading for each [`Key`].
-    readings: [u32; Key::ALL.len()],
+    /// Part of its line could not be read, so a variable that it lacks may not be missing.
+    is_damaged: bool,
 }
 
 /// The index of an assignment, and that of its value.
@@ -123,12 +127,12 @@ impl HccnInventory {
 
     /// The hosts of `[hccn]`, in the order of the file.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + DoubleEndedIterator + Clone {
-        self.nodes.iter().map(|data| Node { hccn: self, data })
+        (0..self.nodes.len()).map(|index| Node { hccn: self, index })
     }
 
     /// The node at this position in [`nodes`](Self::nodes).
     pub fn node(&self, index: usize) -> Option<Node<'_>> {
-        self.nodes.get(index).map(|data| Node { hccn: self, data })
+        (index < self.nodes.len()).then_some(Node { hccn: self, index })
     }
 
     /// The IP version of the device network: that of most of its lists of addresses, if it has any.

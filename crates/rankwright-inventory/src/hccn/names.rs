@@ -31,7 +31,7 @@ pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
 
 fn check_host(node: Node<'_>, findings: &mut Findings) {
     let login = node.login();
-    let host = login.value().unwrap_or(node.host());
+    let host = login.value().unwrap_or_else(|| node.host());
     if ipv4::or_ipv6(host).is_some() || login.is_unreadable() {
         return;
     }

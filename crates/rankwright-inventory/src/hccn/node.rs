@@ -5,7 +5,7 @@ use ipnet::IpNet;
 use rankwright_diagnostic::Span;
 
 use super::address_table::Entries;
-use super::{AddressList, Content, DscpTc, HccnInventory, Netmask, NodeData, PfcBitmap, UNSET};
+use super::{AddressList, Content, DscpTc, HccnInventory, Netmask, PfcBitmap, UNSET};
 use crate::inventory::{Assignment, Place};
 use crate::key::Key;
 use crate::{Host, Variable};
@@ -14,26 +14,29 @@ use crate::{Host, Variable};
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub(super) hccn: &'a HccnInventory,
-    pub(super) data: &'a NodeData,
+    pub(super) index: usize,
 }
 
 impl<'a> Node<'a> {
     /// The name or address that the inventory lists.
+    #[inline]
     pub fn host(self) -> &'a str {
         self.inventory_host().name()
     }
 
     /// Where the host, or the range that it belongs to, is written.
     pub fn span(self) -> Span {
-        self.data.span
+        self.hccn.nodes[self.index].span
     }
 
     /// The name or address to connect to: `ansible_host` if it is set, else the host.
+    #[inline]
     pub fn login_host(self) -> &'a str {
-        self.login().value().unwrap_or(self.host())
+        self.login().value().unwrap_or_else(|| self.host())
     }
 
     /// The account to log in with: `ansible_ssh_user`, else `ansible_user`.
+    #[inline]
     pub fn user(self) -> Setting<&'a str> {
         self.name_of(Key::SshUser).or(self.name_of(Key::User))
     }
@@ -44,16 +47,19 @@ impl<'a> Node<'a> {
     }
 
     /// `deviceip`: the address of each device, in the order of their ids.
+    #[inline]
     pub fn devices(self) -> AddressList<'a> {
         self.list(Key::Devices)
     }
 
     /// `detectip`: the address that each device probes to learn that its link is up.
+    #[inline]
     pub fn detect_addresses(self) -> AddressList<'a> {
         self.list(Key::Detect)
     }
 
     /// `gateways`.
+    #[inline]
     pub fn gateways(self) -> AddressList<'a> {
         self.list(Key::Gateways)
     }
@@ -68,6 +74,7 @@ impl<'a> Node<'a> {
     }
 
     /// `netmask`.
+    #[inline]
     pub fn netmask(self) -> Setting<Netmask> {
         self.setting(Key::Netmask, |content| {
             if let Content::Netmask(mask) = content {
@@ -79,6 +86,7 @@ impl<'a> Node<'a> {
     }
 
     /// `bitmap`: the queues that have priority flow control.
+    #[inline]
     pub fn bitmap(self) -> Setting<PfcBitmap> {
         self.setting(Key::Bitmap, |content| {
             if let Content::Bitmap(bitmap) = content {
@@ -90,6 +98,7 @@ impl<'a> Node<'a> {
     }
 
     /// `dscp_tc`: the traffic class of RoCE's packets.
+    #[inline]
     pub fn dscp_tc(self) -> Setting<DscpTc> {
         self.setting(Key::DscpTc, |content| {
             if let Content::DscpTc(mapping) = content {
@@ -101,6 +110,7 @@ impl<'a> Node<'a> {
     }
 
     /// `common_network`: the destinations that are routed through the gateway.
+    #[inline]
     pub fn common_network(self) -> Setting<IpNet> {
         self.setting(Key::CommonNetwork, |content| {
             if let Content::Network(network) = content {
@@ -112,6 +122,7 @@ impl<'a> Node<'a> {
     }
 
     /// `roce_port`.
+    #[inline]
     pub fn roce_port(self) -> Setting<u16> {
         self.setting(Key::RocePort, |content| {
             if let Content::Port(port) = content {
@@ -129,13 +140,17 @@ impl<'a> Node<'a> {
 
     /// The same host in the whole inventory, for its groups and its port.
     pub fn inventory_host(self) -> Host<'a> {
-        self.hccn.inventory.host_at(self.data.host as usize)
+        self.hccn
+            .inventory
+            .host_at(self.hccn.nodes[self.index].host as usize)
     }
 
+    #[inline]
     pub(super) fn login(self) -> Setting<&'a str> {
         self.name_of(Key::SshHost).or(self.name_of(Key::Host))
     }
 
+    #[inline]
     fn name_of(self, key: Key) -> Setting<&'a str> {
         self.setting(key, |content| {
             if let Content::Name(name) = content {
@@ -146,6 +161,7 @@ impl<'a> Node<'a> {
         })
     }
 
+    #[inline]
     fn setting<T>(self, key: Key, extract: impl FnOnce(&'a Content) -> Option<T>) -> Setting<T> {
         let (content, assignment) = self.reading(key);
         Setting {
@@ -165,14 +181,14 @@ impl<'a> Node<'a> {
         };
         AddressList {
             text: self.hccn.inventory.text(),
-            span: assignment.map_or(self.span(), |assignment| assignment.value),
+            span: assignment.map_or_else(|| self.span(), |assignment| assignment.value),
             entries,
         }
     }
 
     #[inline]
     fn reading(self, key: Key) -> (&'a Content, Option<&'a Assignment>) {
-        let index = self.data.readings[key as usize];
+        let index = self.hccn.columns[key as usize].get(self.index);
         let reading = self.hccn.readings[index as usize];
         let assignments = &self.hccn.inventory.assignments;
         (
@@ -185,7 +201,7 @@ impl<'a> Node<'a> {
 
     /// A number that nodes share if their variable is written alike.
     pub(super) fn content_index(self, key: Key) -> u32 {
-        self.hccn.readings[self.data.readings[key as usize] as usize].content
+        self.hccn.readings[self.hccn.columns[key as usize].get(self.index) as usize].content
     }
 }
 

@@ -6,13 +6,16 @@ use foldhash::{HashMap, HashSet};
 use rankwright_diagnostic::{Diagnostic, Span};
 
 use super::values::ValueReader;
-use super::{Content, HccnInventory, IpVersion, NodeData, Reading, UNSET, names};
+use super::{
+    AddressTable, Column, Content, HccnInventory, IpVersion, NodeData, Reading, UNSET, names,
+};
 use crate::key::Key;
-use crate::{Findings, Host, Inventory, Variable, rules};
+use crate::{Findings, Group, Host, Inventory, Variable, rules};
 
 pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings) -> HccnInventory {
     let mut reader = Reader {
-        values: ValueReader::new(findings),
+        values: ValueReader::new(AddressTable::for_text(inventory.text().len()), findings),
+        columns: Default::default(),
         latest: [None; _],
         readings: vec![Reading::default()],
         contents: vec![Content::Empty],
@@ -26,6 +29,7 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
 
     let Reader {
         values,
+        columns,
         readings,
         contents,
         ..
@@ -33,6 +37,7 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
     let mut hccn = HccnInventory {
         inventory,
         nodes,
+        columns,
         readings,
         contents,
         addresses: values.addresses,
@@ -48,6 +53,7 @@ pub(super) fn read(inventory: Inventory, is_whole: bool, findings: &mut Findings
 
 struct Reader<'a, 'f> {
     values: ValueReader<'f>,
+    columns: [Column; Key::ALL.len()],
     /// For each key, the last variable that was read without a finding, and its content.
     /// The next host's is often the same.
     latest: [Option<(Variable<'a>, u32)>; Key::ALL.len()],
@@ -62,16 +68,14 @@ impl<'a> Reader<'a, '_> {
         let Some(group) = inventory.group("hccn") else {
             return Vec::new();
         };
-        let header = group.span();
-        let line_of = group.line_finder();
+        let nodes = members(group);
         let inherited_by = inventory.inheritance(Key::ALL.map(Key::name));
-        let mut nodes = Vec::with_capacity(group.direct_hosts().len());
+        let keys = keys_to_read(inventory);
         self.readings.reserve(inventory.assignments.len());
+        self.contents.reserve(inventory.assignments.len());
         let mut masks = Vec::new();
-        for (host, line) in group
-            .hosts()
-            .filter_map(|host| Some((host, line_of(host)?)))
-        {
+        for (index, node) in nodes.iter().enumerate() {
+            let host = inventory.host_at(node.host as usize);
             let inherited = inherited_by(host);
             let mut own = [None; Key::ALL.len()];
             for variable in host.own_variables() {
@@ -79,47 +83,43 @@ impl<'a> Reader<'a, '_> {
                     own[key as usize].get_or_insert(variable);
                 }
             }
-            let mut readings = [UNSET; Key::ALL.len()];
-            for key in Key::ALL {
-                match own[key as usize]
-                    .or_else(|| inherited[key as usize].map(|index| inventory.variable_at(index)))
-                {
-                    Some(found) if key == Key::Netmask => {
-                        extend_runs(&mut masks, nodes.len(), found);
-                    }
-                    Some(found) => readings[key as usize] = self.reading(key, found, host),
-                    None if line.is_damaged || !key.is_required() => {}
-                    None => self.missing(key, host, line.pattern, header),
+            for &key in &keys {
+                let variable = own[key as usize]
+                    .or_else(|| inherited[key as usize].map(|index| inventory.variable_at(index)));
+                if variable.is_none() && key.is_required() && !node.is_damaged {
+                    self.missing(key, host, node.span, group.span());
+                }
+                if key == Key::Netmask {
+                    extend_runs(&mut masks, index, variable);
+                } else {
+                    self.assign(index, key, variable, host);
                 }
             }
-            nodes.push(NodeData {
-                host: host.index as u32,
-                span: line.pattern,
-                readings,
-            });
         }
 
         // How a mask has to be written depends on the addresses, so masks come last.
         self.values.ip_version = self.commonest_version();
-        for (node, mask) in masks
-            .into_iter()
-            .flat_map(|(run, mask)| run.map(move |node| (node, mask)))
-        {
-            let node = &mut nodes[node];
-            node.readings[Key::Netmask as usize] =
-                self.reading(Key::Netmask, mask, inventory.host_at(node.host as usize));
-        }
-        if !nodes.is_sorted_by_key(|node| node.span) {
-            nodes.sort_by_key(|node| node.span);
+        for (run, mask) in masks {
+            for index in run {
+                let host = inventory.host_at(nodes[index].host as usize);
+                self.assign(index, Key::Netmask, mask, host);
+            }
         }
         nodes
     }
 
-    fn reading(&mut self, key: Key, variable: Variable<'a>, host: Host<'_>) -> u32 {
-        let known = &mut self.by_assignment[variable.index as usize];
-        if *known != UNSET {
-            return *known;
-        }
+    #[inline]
+    fn assign(&mut self, node: usize, key: Key, variable: Option<Variable<'a>>, host: Host<'_>) {
+        let reading = variable.map_or(UNSET, |variable| {
+            match self.by_assignment[variable.index as usize] {
+                UNSET => self.read(key, variable, host),
+                known => known,
+            }
+        });
+        self.columns[key as usize].set_from(node, reading);
+    }
+
+    fn read(&mut self, key: Key, variable: Variable<'a>, host: Host<'_>) -> u32 {
         let index = self.readings.len() as u32;
         let finding_count = self.values.findings.pushed_count();
         let (content, depends_on_host) = match self.latest[key as usize] {
@@ -135,7 +135,7 @@ impl<'a> Reader<'a, '_> {
             content,
         });
         if !depends_on_host {
-            *known = index;
+            self.by_assignment[variable.index as usize] = index;
             let is_clean = finding_count == self.values.findings.pushed_count();
             self.latest[key as usize] = is_clean.then_some((variable, content));
         }
@@ -189,15 +189,44 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// Notes that a node has a variable, in runs of nodes that share it.
+/// The hosts of a group, in the order of the file.
+fn members(group: Group<'_>) -> Vec<NodeData> {
+    let line_of = group.line_finder();
+    let mut nodes = Vec::with_capacity(group.direct_hosts().len());
+    nodes.extend(group.hosts().filter_map(|host| {
+        line_of(host).map(|line| NodeData {
+            host: host.index as u32,
+            span: line.pattern,
+            is_damaged: line.is_damaged,
+        })
+    }));
+    if !nodes.is_sorted_by_key(|node| node.span) {
+        nodes.sort_by_key(|node| node.span);
+    }
+    nodes
+}
+
+/// The keys that every node needs, and those that are set anywhere.
+fn keys_to_read(inventory: &Inventory) -> Vec<Key> {
+    let mut is_wanted = Key::ALL.map(Key::is_required);
+    for key in inventory.assignments.iter().filter_map(|found| found.key) {
+        is_wanted[key as usize] = true;
+    }
+    let keys = Key::ALL.into_iter();
+    keys.filter(|&key| is_wanted[key as usize]).collect()
+}
+
+/// Notes what the next node has for a variable, in runs of nodes that share it.
 fn extend_runs<'a>(
-    runs: &mut Vec<(Range<usize>, Variable<'a>)>,
+    runs: &mut Vec<(Range<usize>, Option<Variable<'a>>)>,
     node: usize,
-    variable: Variable<'a>,
+    variable: Option<Variable<'a>>,
 ) {
+    let index = |variable: Option<Variable<'_>>| Some(variable?.index);
     match runs.last_mut() {
         Some((run, shared))
-            if run.end == node && shared.index == variable.index && !variable.has_expressions() =>
+            if index(*shared) == index(variable)
+                && !variable.is_some_and(Variable::has_expressions) =>
         {
             run.end += 1;
         }
@@ -208,12 +237,13 @@ fn extend_runs<'a>(
 fn index_gateways(hccn: &mut HccnInventory) {
     let mut indexed = HashSet::default();
     let mut gateways = HashMap::default();
+    let mut previous = None;
     for node in hccn.nodes() {
         let Some(mask) = node.netmask().value() else {
             continue;
         };
         let list = node.content_index(Key::Gateways);
-        if !indexed.insert((list, mask)) {
+        if previous.replace((list, mask)) == Some((list, mask)) || !indexed.insert((list, mask)) {
             continue;
         }
         for gateway in node.gateways().iter() {

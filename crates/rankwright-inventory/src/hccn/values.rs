@@ -33,10 +33,10 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'f> ValueReader<'f> {
-    pub(super) fn new(findings: &'f mut Findings) -> Self {
+    pub(super) fn new(addresses: AddressTable, findings: &'f mut Findings) -> Self {
         Self {
             findings,
-            addresses: AddressTable::default(),
+            addresses,
             ip_version: None,
             template_bytes: limits::MAX_TEXT_BYTES,
         }

@@ -1,8 +1,8 @@
 //! One `name=value` as the text has it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use rankwright_diagnostic::Span;
 
 use crate::Value;
@@ -16,7 +16,7 @@ pub(crate) struct Assignment {
     pub(crate) name: Span,
     pub(crate) value: Span,
     pub(crate) place: Place,
-    pub(super) key: Option<Key>,
+    pub(crate) key: Option<Key>,
     /// Whether [`Rarities`] has more to say of it.
     pub(super) is_rare: bool,
 }
@@ -43,7 +43,7 @@ pub(super) enum Rarity {
 
 /// The rarities of an inventory, by the place of each one's name.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Rarities(HashMap<Span, Rarity>);
+pub(super) struct Rarities(BTreeMap<Span, Rarity>);
 
 impl Assignment {
     pub(super) fn new(name: Span, value: Span, place: Place, key: Option<Key>) -> Self {

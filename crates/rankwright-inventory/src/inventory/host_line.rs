@@ -59,7 +59,9 @@ impl<'a> Reader<'a> {
         let mut has_stray_word = false;
         let mut next = 1;
         while let Some(&word) = words.get(next) {
-            if !has_stray_word && self.foreign_comment(&self.text[word.start()..line.end()]) {
+            let may_be_comment =
+                !has_stray_word && matches!(self.text.as_bytes()[word.start()], b'/' | b';');
+            if may_be_comment && self.foreign_comment(&self.text[word.start()..line.end()]) {
                 return Ok(has_stray_word);
             }
             if let Some((assignment, word_count)) = self.assignment(&words[next..]) {
@@ -144,7 +146,7 @@ impl<'a> Reader<'a> {
         let mut last = value_span;
         while key.is_some()
             && let Some(&next) = words.get(taken)
-            && continues(&text[last.range()], &text[next.range()])
+            && continues(text, last, next)
         {
             value_span = if last.is_empty() {
                 next
@@ -209,30 +211,33 @@ impl<'a> Reader<'a> {
 
 /// Whether a host is sure to have no range, port or quotes, as most have not.
 fn is_plain_name(host: &str) -> bool {
-    host.bytes()
-        .all(|byte| matches!(byte, b'.' | b'0'..=b'9' | b'a'..=b'z'))
+    !host
+        .bytes()
+        .any(|byte| matches!(byte, ..b'.' | b':' | b'[' | b'\\'))
 }
 
 /// Whether a word is the rest of the value that ends in `last`.
-fn continues(last: &str, word: &str) -> bool {
-    (last.is_empty() || last.ends_with(is_comma) || word.starts_with(is_comma))
-        && !word.contains('=')
-        && !word.starts_with(['/', ';'])
+fn continues(text: &str, last: Span, word: Span) -> bool {
+    let may_be_comma = |at: usize| matches!(text.as_bytes()[at], b',' | 0x80..);
+    let is_cut = last.is_empty()
+        || may_be_comma(last.end() - 1) && text[last.range()].ends_with(is_comma)
+        || may_be_comma(word.start()) && text[word.range()].starts_with(is_comma);
+    is_cut && !text[word.range()].contains('=') && !text[word.range()].starts_with(['/', ';'])
 }
 
 /// Turns no-break and full-width spaces into as many bytes of plain ones, so that offsets hold.
 fn with_plain_spaces(line: &str, is_wanted: bool) -> Cow<'_, str> {
-    if !is_wanted {
-        return line.into();
-    }
-    let mut plain = String::with_capacity(line.len());
-    for c in line.chars() {
-        // A backslash takes a whole character with it.
-        if c.is_whitespace() && !c.is_ascii() && !plain.ends_with('\\') {
-            plain.extend(std::iter::repeat_n(' ', c.len_utf8()));
-        } else {
-            plain.push(c);
+    let mut plain = Cow::from(line);
+    if is_wanted {
+        for (start, space) in line.match_indices(|c: char| !c.is_ascii() && c.is_whitespace()) {
+            // A backslash takes a whole character with it.
+            if !line[..start].ends_with('\\') {
+                let spaces = " ".repeat(space.len());
+                plain
+                    .to_mut()
+                    .replace_range(start..start + space.len(), &spaces);
+            }
         }
     }
-    plain.into()
+    plain
 }

@@ -229,7 +229,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports the rest of a line if it is meant as a comment but does not start with `#`.
-    #[inline]
     pub(super) fn foreign_comment(&mut self, rest: &str) -> bool {
         // With an `=` after it, a semicolon may be meant to separate variables.
         let marker = match rest.as_bytes() {
@@ -237,12 +236,6 @@ impl<'a> Reader<'a> {
             [b';', ..] if !rest.contains('=') => &rest[..1],
             _ => return false,
         };
-        self.report_foreign_comment(marker);
-        true
-    }
-
-    #[cold]
-    fn report_foreign_comment(&mut self, marker: &str) {
         let span = self.span(marker);
         self.findings.push_alike(
             (),
@@ -253,6 +246,7 @@ impl<'a> Reader<'a> {
             .with_span(span)
             .with_fix(Fix::replace("start the comment with `#`", span, "#")),
         );
+        true
     }
 
     pub(super) fn add_assignment(&mut self, assignment: Assignment) -> Result<u32, Refusal> {

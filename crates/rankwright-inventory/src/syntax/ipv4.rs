@@ -1,4 +1,4 @@
-//! IPv4 addresses at the start of a text.
+//! IPv4 addresses, alone and in lists.
 //!
 //! A large inventory is mostly these. Finding where one ends and then giving it to the standard
 //! library takes three times the work of reading it in one pass.
@@ -7,43 +7,58 @@ use std::net::{IpAddr, Ipv4Addr};
 
 /// Reads a whole text as [`IpAddr`]'s `FromStr` does.
 pub(crate) fn or_ipv6(text: &str) -> Option<IpAddr> {
-    match leading(text.as_bytes()) {
-        Some((address, [])) => Some(address.into()),
+    let ipv4 = head(text.as_bytes()).and_then(|(head, rest)| Some((head, octet(rest)?)));
+    match ipv4 {
+        Some((head, (last, []))) => Some(Ipv4Addr::from_bits(head | last).into()),
         _ => text.parse().ok().map(IpAddr::V6),
     }
 }
 
-/// Reads an address as [`Ipv4Addr`]'s `FromStr` does, and returns what follows it.
-#[inline]
-pub(crate) fn leading(text: &[u8]) -> Option<(Ipv4Addr, &[u8])> {
-    // No address is longer than this window, so reading from it needs no checks of bounds.
-    let mut padded = [0; 16];
-    let window = text.first_chunk().unwrap_or_else(|| {
-        padded[..text.len()].copy_from_slice(text);
-        &padded
-    });
-    let digit = |at: usize| char::from(window[at]).to_digit(10);
-    let (mut bits, mut at) = (0, 0);
-    for place in 0..4 {
-        if place > 0 {
-            if window[at] != b'.' {
-                return None;
-            }
-            at += 1;
+/// Adds to `addresses` those of a list with commas. Fails at any other text, and past `most` of them.
+pub(crate) fn read_list(list: &str, most: usize, addresses: &mut Vec<Ipv4Addr>) -> Option<()> {
+    let mut entry = list.as_bytes();
+    let (mut bits, mut rest) = head(entry)?;
+    for _ in 0..most {
+        let written_head = &entry[..entry.len() - rest.len()];
+        let (last, after) = octet(rest)?;
+        addresses.push(Ipv4Addr::from_bits(bits | last));
+        if after.is_empty() {
+            return Some(());
         }
-        let mut octet = digit(at)?;
-        at += 1;
-        if octet > 0
-            && let Some(second) = digit(at)
-        {
-            (octet, at) = (octet * 10 + second, at + 1);
-            if let Some(third) = digit(at) {
-                (octet, at) = (u8::try_from(octet * 10 + third).ok()?.into(), at + 1);
-            }
+        entry = after.strip_prefix(b",")?;
+        // Neighbours mostly differ in their last number alone.
+        match entry.strip_prefix(written_head) {
+            Some(after) => rest = after,
+            None => (bits, rest) = head(entry)?,
         }
-        bits = bits << 8 | octet;
     }
-    Some((Ipv4Addr::from_bits(bits), &text[at..]))
+    None
+}
+
+/// Reads the first three numbers and their dots, as the bits of an address that ends in 0.
+#[inline]
+fn head(mut text: &[u8]) -> Option<(u32, &[u8])> {
+    let mut bits = 0;
+    for _ in 0..3 {
+        let (number, rest) = octet(text)?;
+        (bits, text) = ((bits | number) << 8, rest.strip_prefix(b".")?);
+    }
+    Some((bits, text))
+}
+
+/// Reads a number of 0 to 255. What follows a leading zero is left over.
+#[inline]
+fn octet(text: &[u8]) -> Option<(u32, &[u8])> {
+    let value = |digit: &u8| u32::from(digit - b'0');
+    let (number, rest) = match text {
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', rest @ ..] => {
+            (value(a) * 100 + value(b) * 10 + value(c), rest)
+        }
+        [a @ b'1'..=b'9', b @ b'0'..=b'9', rest @ ..] => (value(a) * 10 + value(b), rest),
+        [a @ b'0'..=b'9', rest @ ..] => (value(a), rest),
+        _ => return None,
+    };
+    (number <= 255).then_some((number, rest))
 }
 
 #[cfg(test)]
@@ -60,12 +75,17 @@ mod tests {
             .flat_map(|first| octets.map(|last| (first, last)))
         {
             let text = format!("{first}.2.30.{last}");
-            let whole = leading(text.as_bytes()).filter(|(_, rest)| rest.is_empty());
-            assert_eq!(
-                whole.map(|(address, _)| address),
-                text.parse().ok(),
-                "{text}"
-            );
+            assert_eq!(or_ipv6(&text), text.parse().ok(), "{text}");
+
+            for list in [
+                format!("10.2.30.4,{text}"),
+                format!("{text},{text},9.2.30.1"),
+            ] {
+                let mut found = Vec::new();
+                let found = read_list(&list, 3, &mut found).map(|()| found);
+                let expected = list.split(',').map(|entry| entry.parse().ok()).collect();
+                assert_eq!(found, expected, "{list}");
+            }
         }
     }
 }

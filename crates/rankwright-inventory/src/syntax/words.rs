@@ -145,3 +145,22 @@ pub(crate) fn quote(text: &str) -> Cow<'_, str> {
         format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")).into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_run_ends_at_its_first_special_byte_wherever_that_is() {
+        for (before, byte) in
+            (0..=u8::MAX).flat_map(|before| [b' ', b'\\', b'$', 0xef].map(|byte| (before, byte)))
+        {
+            for place in 0..20 {
+                let mut bytes = [b'x'; 22];
+                bytes[place..place + 2].copy_from_slice(&[before, byte]);
+                let expected = bytes.iter().take_while(|&&byte| !is_special(byte)).count();
+                assert_eq!(bare_length(&bytes), expected, "{bytes:?}");
+            }
+        }
+    }
+}

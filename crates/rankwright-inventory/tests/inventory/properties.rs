@@ -20,6 +20,30 @@ proptest! {
     }
 
     #[test]
+    fn a_text_that_is_handed_over_is_read_alike_and_not_copied(text in mangled()) {
+        let (borrowed, place) = (HccnInventory::parse(&text), text.as_ptr());
+        let owned = HccnInventory::parse_owned(text, &ParseOptions::new());
+        prop_assert_eq!(owned.value.inventory().text().as_ptr(), place);
+        prop_assert_eq!(meaning(&owned.value), meaning(&borrowed.value));
+        prop_assert_eq!(owned.diagnostics, borrowed.diagnostics);
+    }
+
+    #[test]
+    fn each_node_has_the_settings_of_its_own_line(lines in prop::collection::vec((0..3_u16, 0..3_u8), 1..12)) {
+        let mut text = String::from("[hccn]\n");
+        for (index, (port, mask)) in lines.iter().enumerate() {
+            let port = ["", " roce_port=1", " roce_port=2"][usize::from(*port)];
+            let mask = ["", " netmask=128.0.0.0", " netmask=192.0.0.0"][usize::from(*mask)];
+            text += &format!("n{index}{port}{mask}\n");
+        }
+        let hccn = HccnInventory::parse(&text).value;
+        let settings = hccn.nodes().map(|node| {
+            (node.roce_port().value().unwrap_or(0), node.netmask().value().map_or(0, |mask| mask.prefix_len()))
+        });
+        prop_assert_eq!(settings.collect::<Vec<_>>(), lines);
+    }
+
+    #[test]
     fn fixes_settle_and_keep_the_meaning(text in mangled()) {
         let lenient = ParseOptions::new().with_lenient(true);
         let (before, after) = (HccnInventory::parse_with(&text, &lenient), HccnInventory::parse_with(&fixed(&text), &lenient));
