@@ -42,14 +42,14 @@ fn check_usable(member: &Member<'_, '_>, findings: &mut Findings) {
 fn check_reserved(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
     let Some(mask) = member.mask else { return };
     for &port in member.ports {
-        let Some(kind) = mask.reserved_kind(port.address) else {
+        let Some(kind) = mask.reserved_kind(port.bits) else {
             continue;
         };
         let message = format!(
             "{} has {}, the {kind} address of {}",
             context.name_of(port),
-            port.address,
-            mask.show_subnet(port.address)
+            port.address(),
+            mask.show_subnet(port.address())
         );
         findings.push_alike(
             kind,
@@ -74,7 +74,7 @@ fn check_host(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Fin
             format!(
                 "{} has {}, which is a node's own address",
                 context.name_of(port),
-                port.address
+                port.address()
             ),
         )
         .with_span(context.span_of(port))

@@ -1,34 +1,29 @@
 //! What each device probes to learn that its link is up.
 
 use rankwright_diagnostic::Diagnostic;
-use rankwright_inventory::{AddressList, Findings, IpVersion};
+use rankwright_inventory::{Findings, IpVersion};
 
 use super::Context;
-use super::context::Member;
+use super::context::{Member, bits};
 use crate::rules;
 
 const HELP: &str = "probe the gateway of the device's subnet, or a device of another node";
 
 pub(super) fn check(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
-    let targets = member.node.detect_addresses();
-    check_self(context, member, targets, findings);
-    check_planned(context, member, targets, findings);
+    check_self(context, member, findings);
+    check_planned(context, member, findings);
 }
 
-fn check_self(
-    context: &Context<'_>,
-    member: &Member<'_, '_>,
-    targets: AddressList<'_>,
-    findings: &mut Findings,
-) {
-    let node = member.node;
-    let mut probing_themselves = member
-        .ports
-        .iter()
-        .filter(|port| targets.get(port.device.into()) == Some(port.address));
+fn check_self(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
+    let (node, targets) = (member.node, member.detect);
+    let mut probing_themselves = member.ports.iter().filter(|port| {
+        targets
+            .get(port.device.into())
+            .is_some_and(|target| port.has(target))
+    });
     // A device that has its gateway's address is reported as that.
     if let Some(&port) =
-        probing_themselves.find(|port| node.gateway_for(port.address) != Some(port.address))
+        probing_themselves.find(|port| node.gateway_for(port.address()) != Some(port.address()))
     {
         findings.push_alike(
             port.device,
@@ -42,14 +37,9 @@ fn check_self(
     }
 }
 
-fn check_planned(
-    context: &Context<'_>,
-    member: &Member<'_, '_>,
-    targets: AddressList<'_>,
-    findings: &mut Findings,
-) {
+fn check_planned(context: &Context<'_>, member: &Member<'_, '_>, findings: &mut Findings) {
     let Some(mask) = member.mask else { return };
-    let node = member.node;
+    let (node, targets) = (member.node, member.detect);
     let mut reported_subnets = Vec::new();
     let mut previous = None;
     for &port in member.ports {
@@ -59,14 +49,14 @@ fn check_planned(
         else {
             continue;
         };
-        if previous.replace(target) == Some(target) {
+        if previous.replace(bits(target)) == Some(bits(target)) {
             continue;
         }
-        let subnet = mask.subnet(target);
-        let is_planned = subnet == mask.subnet(port.address)
+        let subnet = mask.subnet(bits(target));
+        let is_planned = subnet == mask.subnet(port.bits)
             || context.has_devices_near(target, mask)
             || node.gateway_for(target).is_some();
-        let problem = match mask.reserved_kind(target) {
+        let problem = match mask.reserved_kind(bits(target)) {
             _ if !is_planned => "which is in no subnet of this inventory".to_owned(),
             Some(kind)
                 if node.gateway_for(target) != Some(target)

@@ -12,8 +12,9 @@ use crate::{Family, rules};
 
 const HELP: &str = "give each device an address of its own";
 
-#[derive(Default)]
 pub(super) struct Duplicates<'a> {
+    /// For each address that several ports have, the first of them, once it has been met.
+    first_holders: HashMap<u128, Option<Port>>,
     /// The latest node, unless it shares its list with the one before.
     unshared: Option<Node<'a>>,
     shared_lists: Vec<SharedList<'a>>,
@@ -29,7 +30,25 @@ struct SharedList<'a> {
 }
 
 impl<'a> Duplicates<'a> {
-    pub(super) fn note(&mut self, member: &Member<'a, '_>) {
+    pub(super) fn new(context: &Context<'_>) -> Self {
+        let repeated = context.repeated_addresses().into_iter();
+        Self {
+            first_holders: repeated.map(|address| (address, None)).collect(),
+            unshared: None,
+            shared_lists: Vec::new(),
+            may_have_aliases: false,
+        }
+    }
+
+    pub(super) fn check(
+        &mut self,
+        context: &Context<'_>,
+        member: &Member<'a, '_>,
+        findings: &mut Findings,
+    ) {
+        if !self.first_holders.is_empty() {
+            report_clashes(context, self.clashes(member.ports), findings);
+        }
         self.may_have_aliases |= member.login_host != member.node.host()
             || matches!(member.login_address, Some(IpAddr::V6(_)));
         if !member.repeats_previous {
@@ -46,7 +65,6 @@ impl<'a> Duplicates<'a> {
     }
 
     pub(super) fn finish(self, context: &Context<'_>, findings: &mut Findings) {
-        check_devices(context, findings);
         for list in self.shared_lists {
             list.report(findings);
         }
@@ -54,15 +72,25 @@ impl<'a> Duplicates<'a> {
             check_hosts(context, findings);
         }
     }
+
+    /// Each of the next node's ports whose address is taken, with the port that has it first.
+    fn clashes(&mut self, ports: &[Port]) -> Vec<(Port, Port)> {
+        let clash = |&port: &Port| {
+            let holder = self.first_holders.get_mut(&port.bits)?;
+            let earlier = *holder;
+            holder.get_or_insert(port);
+            Some((port, earlier?))
+        };
+        ports.iter().filter_map(clash).collect()
+    }
 }
 
-fn check_devices(context: &Context<'_>, findings: &mut Findings) {
-    let mut clashes = context.clashes();
-    let nodes = |(later, first): &(Port, Port)| (later.node_index, first.node_index);
-    clashes.sort_unstable_by_key(|clash| (nodes(clash), clash.0.device));
+fn report_clashes(context: &Context<'_>, mut clashes: Vec<(Port, Port)>, findings: &mut Findings) {
+    let other_node = |(_, first): &(Port, Port)| first.node_index;
+    clashes.sort_by_key(other_node);
 
     // A copied line is one slip, however many addresses it has.
-    for between_two_nodes in clashes.chunk_by(|left, right| nodes(left) == nodes(right)) {
+    for between_two_nodes in clashes.chunk_by(|left, right| other_node(left) == other_node(right)) {
         let (later, first) = between_two_nodes[0];
         let more = match between_two_nodes.len() - 1 {
             0 => String::new(),
@@ -72,7 +100,7 @@ fn check_devices(context: &Context<'_>, findings: &mut Findings) {
         let message = format!(
             "{} has {}, as does {}{more}",
             context.name_of(later),
-            later.address,
+            later.address(),
             context.name_of(first)
         );
         let is_a3 = |port| {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use rankwright_diagnostic::{Diagnostic, Label, Span};
 use rankwright_inventory::{AddressList, Findings, IpVersion, Netmask};
 
-use super::context::{Mask, Member, unusable_kind};
+use super::context::{Mask, Member, bits, unusable_kind};
 use super::{Context, settings};
 use crate::rules;
 
@@ -41,7 +41,7 @@ impl<'a> Gateways<'a> {
         member: &Member<'a, '_>,
         findings: &mut Findings,
     ) {
-        let list = member.node.gateways();
+        let list = member.gateways;
         let is_sound = *self
             .is_sound
             .entry((list.span(), list.get(0)))
@@ -54,14 +54,7 @@ impl<'a> Gateways<'a> {
                 check_entries(context, list, mask, findings)
             });
         if let Some(mask) = member.mask.filter(|_| is_sound) {
-            check_reach(
-                context,
-                member,
-                list.span(),
-                mask,
-                &mut self.lacking_subnets,
-                findings,
-            );
+            check_reach(context, member, mask, &mut self.lacking_subnets, findings);
         }
         self.knows_every_subnet &= !member.devices.is_empty() && member.are_all_devices_usable();
     }
@@ -96,7 +89,7 @@ fn check_entries(
                     .with_help(help),
             );
         } else if let Some((mask, kind)) =
-            mask.and_then(|mask| Some((mask, mask.reserved_kind(gateway)?)))
+            mask.and_then(|mask| Some((mask, mask.reserved_kind(bits(gateway))?)))
         {
             let message = format!(
                 "the gateway {gateway} is the {kind} address of {}",
@@ -131,18 +124,18 @@ fn check_entries(
 fn check_reach(
     context: &Context<'_>,
     member: &Member<'_, '_>,
-    list: Span,
     mask: Mask,
     reported: &mut HashSet<(Span, u128)>,
     findings: &mut Findings,
 ) {
+    let list = member.gateways.span();
     for together in member
         .ports
-        .chunk_by(|left, right| mask.subnet(left.address) == mask.subnet(right.address))
+        .chunk_by(|left, right| mask.subnet(left.bits) == mask.subnet(right.bits))
     {
         let port = together[0];
-        if member.node.gateway_for(port.address).is_none()
-            && reported.insert((list, mask.subnet(port.address)))
+        if member.node.gateway_for(port.address()).is_none()
+            && reported.insert((list, mask.subnet(port.bits)))
         {
             findings.push_alike(
                 (),
@@ -150,7 +143,7 @@ fn check_reach(
                     &rules::NO_GATEWAY,
                     format!(
                         "no gateway is in {}, the subnet of {}",
-                        mask.show_subnet(port.address),
+                        mask.show_subnet(port.address()),
                         context.name_of(port)
                     ),
                 )
@@ -178,7 +171,7 @@ fn check_use(
     });
     for (gateway, span) in usable {
         let (first, first_span) = *first_in_subnet
-            .entry(mask.subnet(gateway))
+            .entry(mask.subnet(bits(gateway)))
             .or_insert((gateway, span));
         let found = if (first, first_span) != (gateway, span) {
             Diagnostic::new(

@@ -118,14 +118,14 @@ impl Checker {
         let context = Context::new(hccn, products::resolve(self, hccn, &mut findings));
         let mut versions = Versions::default();
         let mut products = Products::default();
-        let mut duplicates = Duplicates::default();
+        let mut duplicates = Duplicates::new(&context);
         let mut gateways = Gateways::new(&context);
         context.for_each_member(|member| {
             versions.check(&context, member, &mut findings);
             products.check(&context, member, &mut findings);
             subnets::check(&context, member, self.all_to_all, &mut findings);
             addresses::check(&context, member, &mut findings);
-            duplicates.note(member);
+            duplicates.check(&context, member, &mut findings);
             gateways.check(&context, member, &mut findings);
             detect::check(&context, member, &mut findings);
         });

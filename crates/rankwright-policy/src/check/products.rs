@@ -133,7 +133,7 @@ fn unfit<'a>(
 }
 
 fn check_counts(member: &Member<'_, '_>, product: Option<&Product>, findings: &mut Findings) {
-    let (devices, detect) = (member.devices, member.node.detect_addresses());
+    let (devices, detect) = (member.devices, member.detect);
     let expected = product.map_or(devices.len(), Product::device_count);
     if let Some(product) = product.filter(|_| !devices.is_empty() && devices.len() != expected) {
         let message = format!(

@@ -45,8 +45,8 @@ pub(super) fn check(
     };
 
     let (own, theirs) = (
-        mask.show_subnet(culprit.address),
-        mask.show_subnet(other.address),
+        mask.show_subnet(culprit.address()),
+        mask.show_subnet(other.address()),
     );
     let relation = if own == theirs {
         "as is".to_owned()
@@ -76,7 +76,7 @@ pub(super) fn check(
 
 /// The first device outside the subnet that most are in.
 fn outside_one(ports: &[Port], mask: Mask) -> Option<Breach> {
-    let subnet = |port: &Port| mask.subnet(port.address);
+    let subnet = |port: &Port| mask.subnet(port.bits);
     let first = subnet(ports.first()?);
     if ports.iter().all(|port| subnet(port) == first) {
         return None;
@@ -100,7 +100,7 @@ fn outside_one(ports: &[Port], mask: Mask) -> Option<Breach> {
 fn outside_four(ports: &[Port], mask: Mask) -> Option<Breach> {
     let mut leaders: [Option<Port>; 4] = [None; 4];
     for &culprit in ports {
-        let is_together = |other: &Port| mask.subnet(other.address) == mask.subnet(culprit.address);
+        let is_together = |other: &Port| mask.subnet(other.bits) == mask.subnet(culprit.bits);
         let place = usize::from(culprit.device) % leaders.len();
         match (
             leaders[place],
@@ -131,7 +131,7 @@ fn chips_together(ports: &[Port], mask: Mask) -> Option<Breach> {
         .array_windows()
         .find(|[first, second]| {
             first.device / 2 == second.device / 2
-                && mask.subnet(first.address) == mask.subnet(second.address)
+                && mask.subnet(first.bits) == mask.subnet(second.bits)
         })
         .map(|&[other, culprit]| Breach {
             rule: &rules::CHIPS_IN_ONE_SUBNET,

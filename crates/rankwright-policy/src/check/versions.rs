@@ -28,14 +28,9 @@ impl Versions {
         if member.are_all_devices_usable()
             || check_list("deviceip", member.devices, version, findings)
         {
-            check_list(
-                "detectip",
-                member.node.detect_addresses(),
-                version,
-                findings,
-            );
+            check_list("detectip", member.detect, version, findings);
         }
-        let gateways = member.node.gateways();
+        let gateways = member.gateways;
         if self.gateway_lists.insert(gateways.span()) {
             check_list("gateways", gateways, version, findings);
         }

@@ -79,6 +79,35 @@ fn separate_faults_are_each_reported() {
 }
 
 #[test]
+fn clashes_are_grouped_by_the_node_that_has_the_address_first() {
+    let text = cluster(4)
+        .replace(
+            "=10.40.0.18,10.40.0.19,10.40.0.20,",
+            "=10.40.0.11,10.40.0.2,10.40.0.12,",
+        )
+        .replace("=10.40.0.26,", "=10.40.0.2,");
+    let found = checker_for("a2").check_owned(text).diagnostics;
+    assert_eq!(
+        found.iter().map(Diagnostic::message).collect::<Vec<_>>(),
+        [
+            "device 0 of 172.16.0.12 has 10.40.0.11, as does device 1 of 172.16.0.11, and one more of its devices clashes too",
+            "device 1 of 172.16.0.12 has 10.40.0.2, as does device 0 of 172.16.0.10",
+            "device 0 of 172.16.0.13 has 10.40.0.2, as does device 0 of 172.16.0.10",
+        ]
+    );
+}
+
+#[test]
+fn an_ipv6_address_is_not_the_ipv4_one_with_the_same_number() {
+    let text = cluster(2).replace("172.16.0.10 ", "::a28:2 ").replacen(
+        "detectip=10.40.0.1",
+        "detectip=::a28:2",
+        1,
+    );
+    assert_eq!(codes(&checker_for("a2"), &text), ["mixed-ip-versions"]);
+}
+
+#[test]
 fn a_clash_points_at_both_places() {
     let source = Source::new("", case("44_a2_dup_ipv6_spelling.ini"));
     let found = &checker_for("a2").check_text(source.text()).diagnostics[0];

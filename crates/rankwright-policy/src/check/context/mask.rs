@@ -25,8 +25,8 @@ impl Mask {
     }
 
     /// A number that two addresses share if they are in one subnet.
-    pub(crate) fn subnet(self, address: IpAddr) -> u128 {
-        bits(address) & !self.host_bits
+    pub(crate) fn subnet(self, address: u128) -> u128 {
+        address & !self.host_bits
     }
 
     /// The subnet as a message shows it, such as `10.20.0.0/24`.
@@ -38,18 +38,18 @@ impl Mask {
     }
 
     /// What the address is to its subnet, if no host can have it. A subnet of two addresses reserves neither.
-    pub(crate) fn reserved_kind(self, address: IpAddr) -> Option<&'static str> {
-        match (bits(address) & self.host_bits, address) {
+    pub(crate) fn reserved_kind(self, address: u128) -> Option<&'static str> {
+        match (address & self.host_bits, self.netmask.version()) {
             _ if self.host_bits <= 1 => None,
-            (0, IpAddr::V4(_)) => Some("network"),
-            (0, IpAddr::V6(_)) => Some("subnet-router anycast"),
-            (host, IpAddr::V4(_)) if host == self.host_bits => Some("broadcast"),
+            (0, IpVersion::V4) => Some("network"),
+            (0, IpVersion::V6) => Some("subnet-router anycast"),
+            (host, IpVersion::V4) if host == self.host_bits => Some("broadcast"),
             _ => None,
         }
     }
 }
 
-pub(super) fn bits(address: IpAddr) -> u128 {
+pub(crate) fn bits(address: IpAddr) -> u128 {
     match address {
         IpAddr::V4(address) => address.to_bits().into(),
         IpAddr::V6(address) => address.to_bits(),

@@ -1,10 +1,10 @@
 //! One node at a time, as the rules see it.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use rankwright_inventory::{AddressList, HccnInventory, IpVersion, Node};
 
-use super::Mask;
+use super::{Mask, bits};
 use crate::Product;
 
 /// A node, and what several rules need to know of it.
@@ -16,6 +16,8 @@ pub(crate) struct Member<'a, 'p> {
     pub(crate) login_host: &'a str,
     pub(crate) login_address: Option<IpAddr>,
     pub(crate) devices: AddressList<'a>,
+    pub(crate) detect: AddressList<'a>,
+    pub(crate) gateways: AddressList<'a>,
     /// Whether it gets the very same `deviceip` as the node before, from a range or a group.
     /// It then has no ports, so that a million such nodes cost little.
     pub(crate) repeats_previous: bool,
@@ -27,7 +29,9 @@ pub(crate) struct Member<'a, 'p> {
 /// One device's place in the network.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Port {
-    pub(crate) address: IpAddr,
+    /// Its address as a number, which is much quicker to compare and mask.
+    pub(crate) bits: u128,
+    version: IpVersion,
     pub(crate) device: u8,
     /// Its node's position in the file.
     pub(crate) node_index: u32,
@@ -36,6 +40,19 @@ pub(crate) struct Port {
 impl Member<'_, '_> {
     pub(crate) fn are_all_devices_usable(&self) -> bool {
         self.ports.len() == self.devices.len()
+    }
+}
+
+impl Port {
+    pub(crate) fn address(self) -> IpAddr {
+        match self.version {
+            IpVersion::V4 => Ipv4Addr::from_bits(self.bits as u32).into(),
+            IpVersion::V6 => Ipv6Addr::from_bits(self.bits).into(),
+        }
+    }
+
+    pub(crate) fn has(self, address: IpAddr) -> bool {
+        bits(address) == self.bits && IpVersion::from(address) == self.version
     }
 }
 
@@ -57,6 +74,8 @@ pub(super) fn for_each<'a>(
             login_host,
             login_address: login_host.parse().ok(),
             devices: devices.list,
+            detect: devices.node.detect_addresses(),
+            gateways: devices.node.gateways(),
             repeats_previous: devices.repeats_previous,
             ports: &ports,
         });
@@ -105,7 +124,8 @@ impl DeviceList<'_> {
                 wanted == Some(IpVersion::from(address)) && unusable_kind(address).is_none()
             })
             .map(move |(device, address)| Port {
-                address,
+                bits: bits(address),
+                version: address.into(),
                 device: device as u8,
                 node_index: self.node_index,
             })

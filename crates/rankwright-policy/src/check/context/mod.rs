@@ -1,35 +1,42 @@
 //! What the rules look at.
 
-mod index;
+mod address_set;
 mod mask;
 mod member;
 
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use rankwright_diagnostic::Span;
 use rankwright_inventory::{HccnInventory, Node};
 
 use crate::Product;
-use index::PortIndex;
-pub(super) use mask::Mask;
-use mask::bits;
+use address_set::AddressSet;
+pub(super) use mask::{Mask, bits};
 pub(super) use member::{Member, Port, unusable_kind};
+
+const USUAL_DEVICE_COUNT: usize = 8;
+const MAX_RESERVED_PORTS: usize = 1 << 20;
 
 /// What a [`Check`](crate::Check) looks at: an inventory, and the product of each of its nodes.
 #[derive(Debug)]
 pub struct Context<'a> {
     hccn: &'a HccnInventory,
     products: Vec<Option<&'a Product>>,
-    ports: PortIndex,
+    addresses: AddressSet,
+    /// Every port, by address and then in the order of the file. Only findings need it.
+    ports: OnceLock<Vec<Port>>,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(hccn: &'a HccnInventory, products: Vec<Option<&'a Product>>) -> Self {
-        let ports = PortIndex::new(hccn.ip_version(), member::ports(hccn));
+        let addresses = member::ports(hccn).map(|port| port.bits);
+        let likely_count = (hccn.nodes().len() * USUAL_DEVICE_COUNT).min(MAX_RESERVED_PORTS);
         Self {
             hccn,
             products,
-            ports,
+            addresses: AddressSet::new(hccn.ip_version(), addresses, likely_count),
+            ports: OnceLock::new(),
         }
     }
 
@@ -47,24 +54,28 @@ impl<'a> Context<'a> {
         member::for_each(self.hccn, &self.products, visit);
     }
 
-    /// Each later holder of an address, with the first.
-    pub(super) fn clashes(&self) -> Vec<(Port, Port)> {
-        self.ports.clashes()
+    /// The addresses that several ports have, as numbers.
+    pub(super) fn repeated_addresses(&self) -> Vec<u128> {
+        self.addresses.repeated()
     }
 
     /// The first port that has this address.
     pub(super) fn port_at(&self, address: IpAddr) -> Option<Port> {
-        self.ports
-            .first_from(bits(address))
-            .filter(|port| port.address == address)
+        let number = bits(address);
+        if self.addresses.first_from(number) != Some(number) {
+            return None;
+        }
+        let ports = self.ports();
+        let first = ports.get(ports.partition_point(|port| port.bits < number))?;
+        first.has(address).then_some(*first)
     }
 
     /// Whether any device is in the subnet of this address.
     pub(super) fn has_devices_near(&self, address: IpAddr, mask: Mask) -> bool {
-        let subnet = mask.subnet(address);
-        self.ports
+        let subnet = mask.subnet(bits(address));
+        self.addresses
             .first_from(subnet)
-            .is_some_and(|port| mask.subnet(port.address) == subnet)
+            .is_some_and(|number| mask.subnet(number) == subnet)
     }
 
     pub(super) fn product_of(&self, port: Port) -> Option<&'a Product> {
@@ -81,6 +92,14 @@ impl<'a> Context<'a> {
     pub(super) fn name_of(&self, port: Port) -> String {
         let host = self.node_of(port).map_or("", Node::host);
         format!("device {} of {host}", port.device)
+    }
+
+    fn ports(&self) -> &[Port] {
+        self.ports.get_or_init(|| {
+            let mut ports: Vec<Port> = member::ports(self.hccn).collect();
+            ports.sort_by_key(|port| port.bits);
+            ports
+        })
     }
 
     fn node_of(&self, port: Port) -> Option<Node<'a>> {
