@@ -1,7 +1,7 @@
 //! Reading the user's files.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -17,7 +17,8 @@ use crate::report;
 /// text become U+FFFD, so a text that holds one must never be written back.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let name = name(path);
-    let mut bytes = Vec::new();
+    let size = fs::metadata(path).map_or(0, |file| file.len().min(MAX_TEXT_BYTES as u64));
+    let mut bytes = Vec::with_capacity(size as usize);
     let mut capped = open(path)?.take(MAX_TEXT_BYTES as u64 + 1);
     capped
         .read_to_end(&mut bytes)

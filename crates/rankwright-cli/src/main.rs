@@ -15,6 +15,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use commands::inventory::Check;
+
 /// Set up distributed training on Ascend NPU and GPU clusters, offline.
 #[derive(Debug, Parser)]
 #[command(name = "rankwright", version, max_term_width = 100, after_help = AFTER_HELP)]
@@ -55,7 +57,11 @@ impl std::fmt::Display for Refused {
 impl std::error::Error for Refused {}
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let outcome = match Check::from_arguments() {
+        Some(check) => check.run(),
+        None => Cli::parse().command.run(),
+    };
+    match outcome {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Failed) => ExitCode::from(1),
         Err(error) => {

@@ -15,6 +15,7 @@ use rankwright::policy::Checker;
 
 use crate::product::ProductArgs;
 use crate::{Outcome, input, report};
+pub(crate) use check::Check;
 
 /// Check, show, plan, export and audit the device network of an Ascend cluster
 #[derive(Debug, clap::Args)]
@@ -25,7 +26,7 @@ pub(crate) struct Inventory {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    Check(check::Check),
+    Check(Check),
     Show(show::Show),
     Plan(plan::Plan),
     Export(export::Export),
