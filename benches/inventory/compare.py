@@ -5,28 +5,57 @@ Usage: compare.py PATH_TO_RANKWRIGHT. Needs GNU time. Both programs only read a 
 """
 
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass, field
 from ipaddress import IPv4Address
 from pathlib import Path
-from typing import NamedTuple
 
 NODES = 4096
-# What to replace on every line, and the exit status that follows.
+# Every command runs in each round, so that a change in the machine's speed falls on all alike.
+ROUNDS = 9
+# A pattern to replace on every line, its replacement, and the exit status that follows.
 VARIANTS = {
-    "sound": ("", "", 0),
-    "one slip on every line": (",10.40.0.1\n", "，10.40.0.1\n", 1),
-    "another fault on every line": ("deviceip=10.", "deviceip=310.", 1),
+    "No fault": (r"\A", "", 0),
+    "A full-width comma": (r",(10\.40\.0\.1\n)", r"，\1", 1),
+    "A space after each comma": (",", ", ", 1),
+    "An unclosed quote": ('"root"', '"root', 1),
+    "A misspelt variable": ("detectip", "detect_ip", 1),
+    "Another invalid address": ("deviceip=10", "deviceip=310", 1),
+    "Another invalid host": ("\n172", "\n372", 1),
+    "Seven devices": (r"deviceip=[\d.]+,", "deviceip=", 1),
+    "One address twice": (r"deviceip=([\d.]+),[\d.]+", r"deviceip=\1,\1", 1),
+    "The first node's addresses": (r"deviceip=\S+", "deviceip=" + ",".join(f"10.40.0.{n}" for n in range(2, 10)), 1),
+    "A device in another subnet": ("deviceip=10", "deviceip=11", 1),
 }
 
 
-class Cost(NamedTuple):
-    wall_ms: float
-    cpu_ms: float
-    peak_mib: float
+@dataclass
+class Timing:
+    command: list[str]
+    status: int
+    seconds: list[float] = field(default_factory=list)
+
+    def run(self, count: int = 1) -> None:
+        silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+        for _ in range(count):
+            start = time.perf_counter()
+            _, ending = os.waitpid(os.posix_spawnp(self.command[0], self.command, os.environ, file_actions=silence), 0)
+            self.seconds.append(time.perf_counter() - start)
+            if os.waitstatus_to_exitcode(ending) != self.status:
+                sys.exit(f"{self.command} did not exit with {self.status}")
+
+    def median_ms(self) -> float:
+        return 1000 * statistics.median(self.seconds)
+
+    def peak_mib(self) -> float:
+        # A child of this script would start with the script's own peak.
+        timed = subprocess.run(["time", "-f", "%M", *self.command], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return int(timed.stderr.split()[-1]) / 1024
 
 
 def cluster(node_count: int) -> str:
@@ -39,44 +68,39 @@ def cluster(node_count: int) -> str:
     return "\n".join([*lines, "[hccn:vars]", 'gateways="10.40.0.1"', f'netmask="{netmask}"', "[worker]", ""])
 
 
-def measure(command: list[str], status: int, runs: int) -> Cost:
-    """The median times of the runs, and the peak memory of one more."""
-    walls, cpus = [], []
-    for _ in range(runs):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, ending, usage = os.wait4(process.pid, 0)
-        walls.append(time.perf_counter() - start)
-        cpus.append(usage.ru_utime + usage.ru_stime)
-        if os.waitstatus_to_exitcode(ending) != status:
-            sys.exit(f"{command} did not exit with {status}")
-    # A child of this script would start with the script's own peak.
-    timed = subprocess.run(["time", "-f", "%M", *command], stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    return Cost(1000 * statistics.median(walls), 1000 * statistics.median(cpus), int(timed.stderr.split()[-1]) / 1024)
+def main(binary: str, folder: Path) -> None:
+    def saved(text: str) -> str:
+        descriptor, path = tempfile.mkstemp(".ini", dir=folder)
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+        return path
 
+    texts = [cluster(NODES), cluster(10 * NODES)]
+    peer = Timing(["ansible-inventory", "-i", saved(texts[0]), "--list"], 0)
+    checks = {
+        name: [Timing([binary, "inventory", "check", saved(re.sub(old, new, text)), "--product", "a2"], status) for text in texts]
+        for name, (old, new, status) in VARIANTS.items()
+    }
+    for _ in range(ROUNDS):
+        peer.run()
+        for usual, large in checks.values():
+            usual.run(3)
+            large.run()
+            usual.run(3)
 
-def row(name: str, node_count: int, cost: Cost, remark: str) -> None:
-    print(f"| {name} | {node_count} | {cost.wall_ms:.1f} | {cost.cpu_ms:.1f} | {cost.peak_mib:.1f} | {remark} |")
-
-
-def main(binary: str, path: Path) -> None:
-    texts = {count: cluster(count) for count in (NODES, 10 * NODES)}
-    print("| Run | Nodes | Wall ms | CPU ms | Peak MiB | By CPU time |\n|---|---|---|---|---|---|")
-    path.write_text(texts[NODES], encoding="utf-8")
-    peer = measure(["ansible-inventory", "-i", str(path), "--list"], 0, 3)
-    row("`ansible-inventory --list`", NODES, peer, "")
-    for name, (old, new, status) in VARIANTS.items():
-        costs = []
-        for text in texts.values():
-            path.write_text(text.replace(old, new), encoding="utf-8")
-            costs.append(measure([binary, "inventory", "check", str(path), "--product", "a2"], status, 15))
-        usual, large = costs
-        row(f"`inventory check`, {name}", NODES, usual, f"{peer.cpu_ms / usual.cpu_ms:.0f} times faster than Ansible")
-        row("", 10 * NODES, large, f"{large.cpu_ms / usual.cpu_ms:.1f} times the row above")
+    print(f"| Every line has | {NODES:,} nodes | Peak memory | Times faster than Ansible | {10 * NODES:,} nodes | Growth |")
+    print("|---|---|---|---|---|---|")
+    print(f"| (`ansible-inventory --list`) | {peer.median_ms():,.0f} ms | {peer.peak_mib():.0f} MiB | | | |")
+    for name, (usual, large) in checks.items():
+        usual_ms, large_ms = usual.median_ms(), large.median_ms()
+        print(
+            f"| {name} | {usual_ms:.1f} ms | {usual.peak_mib():.1f} MiB | {peer.median_ms() / usual_ms:.0f} "
+            f"| {large_ms:.0f} ms | {large_ms / usual_ms:.1f} |"
+        )
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        main(sys.argv[1], Path(folder, "inventory_file"))
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1], Path(scratch))
