@@ -1,5 +1,6 @@
 //! The options that name a product.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -19,7 +20,7 @@ pub(crate) struct ProductArgs {
 
 impl ProductArgs {
     /// The built-in products and those of `--product-file`, and among them the one named, if any.
-    pub(crate) fn resolve(&self) -> Result<(Catalog, Option<Product>)> {
+    pub(crate) fn resolve(&self) -> Result<(&Catalog, Option<Product>)> {
         let catalog = self.catalog.load()?;
         let product = self
             .product
@@ -42,15 +43,21 @@ pub(crate) struct CatalogArgs {
     /// A TOML file of further products; may be repeated
     #[arg(long, value_name = "FILE")]
     product_file: Vec<PathBuf>,
+    /// A pipe can be read only once.
+    #[arg(skip)]
+    loaded: OnceCell<Catalog>,
 }
 
 impl CatalogArgs {
     /// The built-in products and those of the files.
-    pub(crate) fn load(&self) -> Result<Catalog> {
+    pub(crate) fn load(&self) -> Result<&Catalog> {
+        if let Some(catalog) = self.loaded.get() {
+            return Ok(catalog);
+        }
         let mut catalog = Catalog::builtin();
         for path in &self.product_file {
             catalog.extend(input::load(path, Catalog::parse)?);
         }
-        Ok(catalog)
+        Ok(self.loaded.get_or_init(|| catalog))
     }
 }

@@ -42,8 +42,8 @@ impl Explain {
     pub(crate) fn run(self) -> Result<Outcome> {
         let catalog = self.catalog.load()?;
         let (text, object) = match &self.name {
-            Some(name) => explain(name.trim(), &catalog, &self.schema.load()?)?,
-            None => index(&catalog),
+            Some(name) => explain(name.trim(), catalog, &self.schema.load()?)?,
+            None => index(catalog),
         };
         match self.format {
             Format::Text => output::print(text)?,

@@ -129,6 +129,23 @@ fn a_rank_table_agrees_with_the_inventory_and_excludes_cm_variables() {
 }
 
 #[test]
+fn a_product_file_may_come_through_a_pipe() {
+    let scratch = scratch();
+    let product = "version = 1\n[[product]]\nid = 'ours'\nfamily = 'a2'\ndevices = 8\nlayout = 'flat/8'\nsubnets = 'one'\n";
+    for (command, options) in [
+        (
+            "launch",
+            "--inventory a2.ini --devices 8 --launcher msrun --rank-table 1.0 --out run -- train.py",
+        ),
+        ("ranktable check run/rank_table.json", "--inventory a2.ini"),
+        ("inventory plan", "--hosts tccl --network 10.20.0.0/16"),
+    ] {
+        let arguments = format!("{command} --product ours --product-file - {options}");
+        Run::from(scratch.command(&arguments).stdin(product)).exits(0);
+    }
+}
+
+#[test]
 fn super_pods_give_a_rank_table_of_version_1_2_with_their_ranks_adjacent() {
     let scratch = scratch()
         .with("three", "n1\nn2\nn3\n")

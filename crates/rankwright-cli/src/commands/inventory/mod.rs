@@ -80,7 +80,7 @@ pub(crate) struct CheckerArgs {
 impl CheckerArgs {
     pub(crate) fn checker(&self) -> Result<Checker> {
         let (catalog, product) = self.product.resolve()?;
-        let checker = Checker::from(catalog)
+        let checker = Checker::from(catalog.clone())
             .with_product(product)
             .with_all_to_all(self.all_to_all)
             .with_dialect(self.dialect.into());
