@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Pool, PrepareError, Request};
 use crate::alloc::{self, Affinity, Placement, Pod, Refusal};
 use crate::order;
-use crate::topology::{Fabric, Host};
+use crate::topology::Host;
 
 /// Places the job in the lowest level of the fabric that holds it.
 pub(super) fn place(
@@ -28,14 +28,14 @@ pub(super) fn place(
         return Err(PrepareError::NotInCluster(unknown[0].clone()));
     }
 
-    let plan = |pod_count: usize, candidates: Vec<&Host>| -> Result<Placement, Refusal> {
-        let part = alloc::Request::new(pod_count, request.devices_per_node)
-            .with_candidates(candidates.into_iter().cloned())
+    let part = |pod_count: usize, candidates: &[&Host]| {
+        alloc::Request::new(pod_count, request.devices_per_node)
+            .with_candidates(candidates.iter().copied().cloned())
             .with_affinity(Affinity::preferred(0))
-            .with_peers_elsewhere(pod_count < node_count);
-        Ok(cluster.plan(&part)?.into_placement())
+            .with_peers_elsewhere(pod_count < node_count)
     };
-    let whole = plan(node_count, known.clone()).map_err(|refusal| {
+    let job = part(node_count, &known);
+    let whole = cluster.plan(&job).map_err(|refusal| {
         let requested = request.devices_per_node;
         let mut sizes = known
             .iter()
@@ -56,34 +56,17 @@ pub(super) fn place(
     // Hosts whose ranks the caller wants kept must be chosen too, if they have room.
     let mut free: HashSet<&Host> = known.iter().copied().collect();
     let wanted = order.first().into_iter().chain(order.previous());
-    let kept = wanted
+    let mut pods: Vec<Pod> = wanted
         .filter(|host| free.remove(host))
-        .filter_map(|host| plan(1, vec![host]).ok());
-    let mut pods: Vec<Pod> = kept
+        .filter_map(|host| cluster.plan(&part(1, &[host])).ok())
         .take(node_count)
-        .flat_map(|placement| placement.pods().to_vec())
+        .flat_map(|kept| kept.into_placement().pods().to_vec())
         .collect();
-    let Some(anchor) = pods.first().map(|pod| pod.host().clone()) else {
-        return Ok(whole);
-    };
-
-    let missing = node_count - pods.len();
-    if missing > 0 {
-        let others = || known.iter().copied().filter(|host| free.contains(host));
-        let fabric = pool.fabric.as_ref();
-        let nearby = (0..fabric.map_or(0, Fabric::level_count)).find_map(|level| {
-            let group = fabric?.group(&anchor, level)?;
-            plan(
-                missing,
-                others()
-                    .filter(|host| {
-                        fabric.and_then(|fabric| fabric.group(host, level)) == Some(group)
-                    })
-                    .collect(),
-            )
-            .ok()
-        });
-        let rest = nearby.map_or_else(|| plan(missing, others().collect()), Ok)?;
+    if pods.is_empty() {
+        return Ok(whole.into_placement());
+    } else if pods.len() < node_count {
+        let placed = pods.iter().map(|pod| pod.host().clone()).enumerate();
+        let rest = cluster.plan_rest(&job, placed)?.into_placement();
         pods.extend_from_slice(rest.pods());
     }
     Ok(Placement::new(pods))
