@@ -6,11 +6,12 @@ use std::fmt;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
-use rankwright_diagnostic::{Diagnostic, Span, limits, rules::LIMIT_EXCEEDED};
+use rankwright_diagnostic::{Diagnostic, Span, rules::LIMIT_EXCEEDED};
 use serde::de::{Deserialize, Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::findings::Findings;
+use super::shape;
 use crate::rules;
 
 /// A value and its place. The place is no part of its identity.
@@ -72,9 +73,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn root(&mut self) -> Field<'a> {
         let json = self.text.strip_prefix('\u{feff}').unwrap_or(self.text);
-        if nests_too_deeply(json) {
-            self.findings
-                .push(limits::too_deep().with_span(Span::default()));
+        if let Some(refusal) = shape::check(self.text) {
+            self.findings.push(refusal);
             return None;
         }
         serde_json::from_str(json)
@@ -307,21 +307,6 @@ impl<'a> Reader<'a> {
             help,
         );
     }
-}
-
-fn nests_too_deeply(json: &str) -> bool {
-    let (mut depth, mut in_string) = (0_usize, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next().filter(|_| depth <= limits::MAX_NESTING) {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    depth > limits::MAX_NESTING
 }
 
 fn shortened(text: &str) -> &str {

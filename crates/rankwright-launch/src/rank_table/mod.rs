@@ -5,6 +5,7 @@ mod findings;
 mod json;
 mod read;
 mod server;
+mod shape;
 mod table;
 mod write;
 

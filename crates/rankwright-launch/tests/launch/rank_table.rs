@@ -267,6 +267,17 @@ fn deep_nesting_is_refused_but_brackets_in_a_string_are_not() {
 }
 
 #[test]
+fn a_huge_list_is_refused_at_its_bracket_before_the_rest_is_read() {
+    let text = format!(r#"{{"server_list": [{}not JSON"#, "0,".repeat(1 << 20));
+    let found = findings(&text, &Checker::new());
+    let places: Vec<_> = found
+        .iter()
+        .map(|found| (found.code(), found.span().unwrap().range()))
+        .collect();
+    assert_eq!(places, [("limit-exceeded", 16..17)]);
+}
+
+#[test]
 fn more_than_64_devices_are_refused() {
     let error = RankTable::new(Version::V1_0, servers(1, 65)).unwrap_err();
     assert!(error.to_string().contains("limit of 64"), "{error}");
