@@ -116,7 +116,7 @@ fn next_secret(text: &str, mut from: usize, kind: Kind) -> Option<Range<usize>> 
                 .iter()
                 .take_while(|byte| in_name(byte))
                 .count();
-        let secret = if bytes[start].is_ascii_digit() {
+        let secret = if !bytes[start..from].iter().any(u8::is_ascii_alphabetic) {
             None
         } else if text[from..].starts_with("://") {
             url_password(text, from + "://".len())
@@ -148,7 +148,7 @@ fn url_password(text: &str, authority_start: usize) -> Option<Range<usize>> {
 
 fn value_after(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
     let lead = text[..name.start].trim_end_matches(BLANKS);
-    let starts_line = kind == Kind::Source && (lead.is_empty() || lead.ends_with('\n'));
+    let starts_line = kind == Kind::Source && (lead.is_empty() || lead.ends_with(['\n', '\r']));
     let (name, rest) = (&text[name.clone()], &text[name.end..]);
     let after_name = rest.trim_start_matches(QUOTES);
     let after_blanks = after_name.trim_start_matches(BLANKS);

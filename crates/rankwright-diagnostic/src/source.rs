@@ -83,7 +83,9 @@ impl<'a> Source<'a> {
                     .strip_prefix('\u{feff}')
                     .unwrap_or(&self.text)
                     .len();
-            let later_lines = memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1);
+            // Among line feeds, a lone CR is a stray character, as it is to a shell.
+            let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+            let later_lines = memchr::memchr_iter(line_end, bytes).map(|end| end + 1);
             let running_counts = (0..bytes.len()).step_by(BLOCK).scan(0, |total, start| {
                 *total += self.char_count(start..start + BLOCK);
                 Some(*total)

@@ -13,6 +13,8 @@ fn secrets_are_masked_however_they_are_written() {
         "n1 user=\"root ansible_ssh_pass=\"a SECRET\"",
         "ansible_password = a SECRET",
         "ansible_ssh_pass SECRET",
+        "[all:vars]\rvault_password=a SECRET\r",
+        "n1 detectip=10.1.0.1ansible_ssh_pass=SECRET",
         "export HF_TOKEN=SECRET",
         "export PGPASSWORD = SECRET",
         "ENV WANDB_API_KEY SECRET",

@@ -10,6 +10,13 @@ fn a_byte_order_mark_takes_no_column() {
     );
 }
 
+#[test]
+fn a_lone_cr_ends_lines_only_in_a_text_with_no_line_feed() {
+    let position = |text| Source::new("f", text).position(2);
+    assert_eq!(position("a\rb\r"), Position::new(2, 1));
+    assert_eq!(position("a\rb\n"), Position::new(1, 3));
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
