@@ -95,7 +95,9 @@ impl<'f> ValueReader<'f> {
             Some(text)
         };
         let Some(text) = text else {
-            return (Content::Unreadable, false);
+            // The next host may have the variable that this one lacks. Trying is charged, so that it ends.
+            self.template_bytes = self.template_bytes.saturating_sub(span.len());
+            return (Content::Unreadable, self.template_bytes > 0);
         };
         (
             self.content(subject, &text, is_list),

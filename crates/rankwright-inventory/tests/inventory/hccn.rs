@@ -53,6 +53,31 @@ fn nodes_are_in_the_order_of_hccn_even_if_another_group_comes_first() {
 }
 
 #[test]
+fn a_fault_that_many_nodes_have_is_shown_at_the_first_in_the_file() {
+    let text = format!(
+        "[rack]\nn1\nn2\nn3\nn4\nn5\n{}[hccn:children]\nrack\n",
+        spoilt("[hccn]\n", "[hccn]\nn6\n")
+    );
+    let found = HccnInventory::parse(&text).diagnostics;
+    let first = found
+        .iter()
+        .find(|found| found.message().contains("no deviceip"));
+    assert_eq!(
+        first.unwrap().message(),
+        "n1 has no deviceip (and 5 more like it)"
+    );
+}
+
+#[test]
+fn a_template_that_one_host_cannot_fill_in_is_still_read_for_the_next() {
+    let text = spoilt("\"255.255.255.0\"", "{{ mask }}")
+        .replace("192.0.2.12 ", "192.0.2.12 mask=255.255.0.0 ");
+    let hccn = HccnInventory::parse(&text).value;
+    let masks: Vec<_> = hccn.nodes().map(|node| node.netmask().value()).collect();
+    assert_eq!(masks, [None, Netmask::new(IpVersion::V4, 16).ok()]);
+}
+
+#[test]
 fn a_faulty_entry_keeps_its_place() {
     let parsed = HccnInventory::parse(&spoilt("10.40.0.2,", "10.40.0.256,"));
     let devices = parsed.value.node(0).unwrap().devices();

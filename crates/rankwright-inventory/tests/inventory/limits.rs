@@ -68,7 +68,9 @@ fn a_file_has_at_most_64_mib() {
 #[test]
 fn too_many_host_lines_are_refused_before_any_is_read() {
     let lines: String = (0..=1 << 20).map(|host| format!("n{host}\n")).collect();
-    let parsed = HccnInventory::parse(&format!("[hccn]\n{lines}"));
+    let text = format!("[hccn]\n{lines}");
+    let parsed = HccnInventory::parse(&text);
+    assert!(parsed.value.inventory().text() == text);
     assert_eq!(parsed.diagnostics[0].code(), "limit-exceeded");
     assert_eq!(parsed.value.inventory().hosts().len(), 0);
 }
