@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::ops::Range;
 
-use crate::syntax::ipv4;
+use crate::syntax::address;
 
 /// The entries of every list. Sound IPv4 lists are kept apart, in a quarter of the room.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ impl AddressTable {
 
     fn add_ipv4(&mut self, list: &str, most: usize) -> Option<Extent> {
         let start = self.ipv4.len();
-        if ipv4::read_list(list, most, &mut self.ipv4).is_none() {
+        if address::read_ipv4_list(list, most, &mut self.ipv4).is_none() {
             self.ipv4.truncate(start);
             return None;
         }
@@ -78,7 +78,7 @@ impl AddressTable {
         is_accepted: fn(&Option<IpAddr>) -> bool,
     ) -> Option<Extent> {
         let start = self.other.len();
-        for entry in split(list).map(ipv4::or_ipv6) {
+        for entry in split(list).map(address::parse) {
             if self.other.len() - start == most || !is_accepted(&entry) {
                 self.other.truncate(start);
                 return None;

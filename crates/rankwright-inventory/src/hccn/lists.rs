@@ -39,6 +39,7 @@ impl ValueReader<'_> {
             entries: self.addresses.get(&extent),
         };
         if !list.is_whole() {
+            // Finding an entry's place is slow, so this stops at the last faulty one.
             let faulty = address_table::split(text)
                 .zip(list.spans())
                 .enumerate()

@@ -1,4 +1,7 @@
 //! The `[hccn]` group as typed values.
+//!
+//! A node's variable is found in steps: its key's column gives a reading, the reading a content, and
+//! the content of a list a place in the address table.
 
 mod address_list;
 mod address_table;
@@ -56,7 +59,7 @@ pub struct HccnInventory {
     columns: [Column; Key::ALL.len()],
     /// Each variable once, however many nodes share it. The first stands for one that is not set.
     readings: Vec<Reading>,
-    /// The values, which readings that are written alike share. The first is empty.
+    /// The values. A line that repeats the one before shares its values. The first is empty.
     contents: Vec<Content>,
     addresses: AddressTable,
     /// By the content of a list of gateways and a subnet, the first of them in it.
@@ -75,10 +78,12 @@ struct NodeData {
     is_damaged: bool,
 }
 
-/// The index of an assignment, and that of its value.
+/// A variable with its value.
 #[derive(Debug, Clone, Copy, Default)]
 struct Reading {
+    /// An index into the inventory's assignments. That of [`UNSET`] means nothing.
     assignment: u32,
+    /// An index into the contents.
     content: u32,
 }
 

@@ -7,8 +7,8 @@ use super::slips::quote_kind;
 use super::{HccnInventory, Node};
 use crate::findings::shown;
 use crate::key::Key;
+use crate::syntax::address;
 use crate::syntax::host_pattern::is_host_name;
-use crate::syntax::ipv4;
 use crate::{Findings, Inventory, rules};
 
 pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
@@ -32,7 +32,7 @@ pub(super) fn check(hccn: &HccnInventory, findings: &mut Findings) {
 fn check_host(node: Node<'_>, findings: &mut Findings) {
     let login = node.login();
     let host = login.value().unwrap_or_else(|| node.host());
-    if ipv4::or_ipv6(host).is_some() || login.is_unreadable() {
+    if address::parse(host).is_some() || login.is_unreadable() {
         return;
     }
     let labels = || host.split('.');

@@ -199,7 +199,7 @@ impl<'a> Node<'a> {
         )
     }
 
-    /// A number that nodes share if their variable is written alike.
+    /// Nodes that have the same number have the same value. The reverse need not hold.
     pub(super) fn content_index(self, key: Key) -> u32 {
         self.hccn.readings[self.hccn.columns[key as usize].get(self.index) as usize].content
     }

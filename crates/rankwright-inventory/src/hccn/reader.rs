@@ -68,7 +68,7 @@ impl<'a> Reader<'a, '_> {
         let Some(group) = inventory.group("hccn") else {
             return Vec::new();
         };
-        let nodes = members(group);
+        let nodes = nodes_in_file_order(group);
         let inherited_by = inventory.inheritance(Key::ALL.map(Key::name));
         let keys = keys_to_read(inventory);
         self.readings.reserve(inventory.assignments.len());
@@ -189,8 +189,7 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// The hosts of a group, in the order of the file.
-fn members(group: Group<'_>) -> Vec<NodeData> {
+fn nodes_in_file_order(group: Group<'_>) -> Vec<NodeData> {
     let line_of = group.line_finder();
     let mut nodes = Vec::with_capacity(group.direct_hosts().len());
     nodes.extend(group.hosts().filter_map(|host| {

@@ -59,6 +59,7 @@ impl<'a> Reader<'a> {
         let mut has_stray_word = false;
         let mut next = 1;
         while let Some(&word) = words.get(next) {
+            // The first byte spares nearly every word a closer look.
             let may_be_comment =
                 !has_stray_word && matches!(self.text.as_bytes()[word.start()], b'/' | b';');
             if may_be_comment && self.foreign_comment(&self.text[word.start()..line.end()]) {
@@ -209,7 +210,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a host is sure to have no range, port or quotes, as most have not.
+/// Whether a host is sure to have no range, port or quotes. Quotes and `-` come before `.` in ASCII.
 fn is_plain_name(host: &str) -> bool {
     !host
         .bytes()
@@ -218,6 +219,7 @@ fn is_plain_name(host: &str) -> bool {
 
 /// Whether a word is the rest of the value that ends in `last`.
 fn continues(text: &str, last: Span, word: Span) -> bool {
+    // The other commas are not ASCII. A byte is quicker to test than a character.
     let may_be_comma = |at: usize| matches!(text.as_bytes()[at], b',' | 0x80..);
     let is_cut = last.is_empty()
         || may_be_comma(last.end() - 1) && text[last.range()].ends_with(is_comma)

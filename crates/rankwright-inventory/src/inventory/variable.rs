@@ -14,8 +14,9 @@ use crate::syntax::literal;
 pub struct Variable<'a> {
     pub(super) inventory: &'a Inventory,
     pub(crate) index: u32,
-    /// The host and its position on its line, which expressions depend on. The position is 0 for no host.
+    /// The host and its position on its line, which expressions depend on.
     pub(super) host: u32,
+    /// From 1. It is 0 if the variable is taken for no host in particular.
     pub(super) position: u32,
 }
 

@@ -1,12 +1,12 @@
-//! IPv4 addresses, alone and in lists.
+//! IP addresses, alone and in lists.
 //!
-//! A large inventory is mostly these. Finding where one ends and then giving it to the standard
+//! A large inventory is mostly IPv4 ones. Finding where one ends and then giving it to the standard
 //! library takes three times the work of reading it in one pass.
 
 use std::net::{IpAddr, Ipv4Addr};
 
 /// Reads a whole text as [`IpAddr`]'s `FromStr` does.
-pub(crate) fn or_ipv6(text: &str) -> Option<IpAddr> {
+pub(crate) fn parse(text: &str) -> Option<IpAddr> {
     let ipv4 = head(text.as_bytes()).and_then(|(head, rest)| Some((head, octet(rest)?)));
     match ipv4 {
         Some((head, (last, []))) => Some(Ipv4Addr::from_bits(head | last).into()),
@@ -15,7 +15,7 @@ pub(crate) fn or_ipv6(text: &str) -> Option<IpAddr> {
 }
 
 /// Adds to `addresses` those of a list with commas. Fails at any other text, and past `most` of them.
-pub(crate) fn read_list(list: &str, most: usize, addresses: &mut Vec<Ipv4Addr>) -> Option<()> {
+pub(crate) fn read_ipv4_list(list: &str, most: usize, addresses: &mut Vec<Ipv4Addr>) -> Option<()> {
     let mut entry = list.as_bytes();
     let (mut bits, mut rest) = head(entry)?;
     for _ in 0..most {
@@ -75,14 +75,14 @@ mod tests {
             .flat_map(|first| octets.map(|last| (first, last)))
         {
             let text = format!("{first}.2.30.{last}");
-            assert_eq!(or_ipv6(&text), text.parse().ok(), "{text}");
+            assert_eq!(parse(&text), text.parse().ok(), "{text}");
 
             for list in [
                 format!("10.2.30.4,{text}"),
                 format!("{text},{text},9.2.30.1"),
             ] {
                 let mut found = Vec::new();
-                let found = read_list(&list, 3, &mut found).map(|()| found);
+                let found = read_ipv4_list(&list, 3, &mut found).map(|()| found);
                 let expected = list.split(',').map(|entry| entry.parse().ok()).collect();
                 assert_eq!(found, expected, "{list}");
             }

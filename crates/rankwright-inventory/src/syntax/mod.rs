@@ -1,9 +1,9 @@
 //! The small grammars that an inventory is made of. Each takes a slice of one line and reports nothing.
 
+pub(crate) mod address;
 pub(crate) mod address_range;
 pub(crate) mod expression;
 pub(crate) mod host_pattern;
-pub(crate) mod ipv4;
 pub(crate) mod line;
 pub(crate) mod literal;
 pub(crate) mod words;

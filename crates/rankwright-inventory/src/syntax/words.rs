@@ -71,7 +71,7 @@ fn bare_length(bytes: &[u8]) -> usize {
 fn first_suspect(block: [u8; 8]) -> Option<usize> {
     let each = |byte| u64::from_le_bytes([byte; 8]);
     let bytes = u64::from_le_bytes(block);
-    // Subtracting sets the top bit of each byte below `(`, and of each backslash.
+    // Subtracting sets the top bit of each byte below `(` and each backslash, and leaves it on most non-ASCII.
     let low = bytes.wrapping_sub(each(b'('));
     let backslashes = (bytes ^ each(b'\\')).wrapping_sub(each(1));
     let suspects = (low | backslashes) & each(0x80);

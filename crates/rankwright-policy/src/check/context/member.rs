@@ -1,10 +1,11 @@
 //! One node at a time, as the rules see it.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
-use rankwright_inventory::{AddressList, HccnInventory, IpVersion, Node};
+use rankwright_inventory::{AddressList, HccnInventory, Node};
 
-use super::{Mask, bits};
+use super::Mask;
+use super::port::{Port, device_lists};
 use crate::Product;
 
 /// A node, and what several rules need to know of it.
@@ -26,33 +27,9 @@ pub(crate) struct Member<'a, 'p> {
     pub(crate) ports: &'p [Port],
 }
 
-/// One device's place in the network.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Port {
-    /// Its address as a number, which is much quicker to compare and mask.
-    pub(crate) bits: u128,
-    version: IpVersion,
-    pub(crate) device: u8,
-    /// Its node's position in the file.
-    pub(crate) node_index: u32,
-}
-
 impl Member<'_, '_> {
     pub(crate) fn are_all_devices_usable(&self) -> bool {
         self.ports.len() == self.devices.len()
-    }
-}
-
-impl Port {
-    pub(crate) fn address(self) -> IpAddr {
-        match self.version {
-            IpVersion::V4 => Ipv4Addr::from_bits(self.bits as u32).into(),
-            IpVersion::V6 => Ipv6Addr::from_bits(self.bits).into(),
-        }
-    }
-
-    pub(crate) fn has(self, address: IpAddr) -> bool {
-        bits(address) == self.bits && IpVersion::from(address) == self.version
     }
 }
 
@@ -79,69 +56,5 @@ pub(super) fn for_each<'a>(
             repeats_previous: devices.repeats_previous,
             ports: &ports,
         });
-    }
-}
-
-/// The ports of every member.
-pub(super) fn ports(hccn: &HccnInventory) -> impl Iterator<Item = Port> {
-    device_lists(hccn).flat_map(DeviceList::ports)
-}
-
-#[derive(Clone, Copy)]
-struct DeviceList<'a> {
-    node: Node<'a>,
-    node_index: u32,
-    list: AddressList<'a>,
-    repeats_previous: bool,
-    version: Option<IpVersion>,
-}
-
-fn device_lists(hccn: &HccnInventory) -> impl Iterator<Item = DeviceList<'_>> {
-    let mut previous: Option<AddressList<'_>> = None;
-    hccn.nodes().zip(0..).map(move |(node, node_index)| {
-        let list = node.devices();
-        let repeats_previous = previous.replace(list).is_some_and(|previous| {
-            previous.span() == list.span()
-                && !list.is_empty()
-                && previous.indexed().eq(list.indexed())
-        });
-        DeviceList {
-            node,
-            node_index,
-            list,
-            repeats_previous,
-            version: hccn.ip_version(),
-        }
-    })
-}
-
-impl DeviceList<'_> {
-    fn ports(self) -> impl Iterator<Item = Port> {
-        let wanted = self.version.filter(|_| !self.repeats_previous);
-        self.list
-            .indexed()
-            .filter(move |&(_, address)| {
-                wanted == Some(IpVersion::from(address)) && unusable_kind(address).is_none()
-            })
-            .map(move |(device, address)| Port {
-                bits: bits(address),
-                version: address.into(),
-                device: device as u8,
-                node_index: self.node_index,
-            })
-    }
-}
-
-/// What the address is, if no port on any network can have it.
-pub(crate) fn unusable_kind(address: IpAddr) -> Option<&'static str> {
-    match address {
-        _ if address.is_multicast() => Some("a multicast address"),
-        _ if address.is_loopback() => Some("a loopback address"),
-        _ if address.is_unspecified() => Some("the unspecified address"),
-        IpAddr::V4(address) if address.is_broadcast() => Some("the broadcast address"),
-        IpAddr::V6(address) if address.to_ipv4_mapped().is_some() => {
-            Some("an IPv4 address in IPv6 form")
-        }
-        _ => None,
     }
 }

@@ -1,8 +1,9 @@
 //! What the rules look at.
 
-mod address_set;
 mod mask;
 mod member;
+mod port;
+mod sorted_addresses;
 
 use std::net::IpAddr;
 use std::sync::OnceLock;
@@ -11,9 +12,10 @@ use rankwright_diagnostic::Span;
 use rankwright_inventory::{HccnInventory, Node};
 
 use crate::Product;
-use address_set::AddressSet;
 pub(super) use mask::{Mask, bits};
-pub(super) use member::{Member, Port, unusable_kind};
+pub(super) use member::Member;
+pub(super) use port::{Port, unusable_kind};
+use sorted_addresses::SortedAddresses;
 
 const USUAL_DEVICE_COUNT: usize = 8;
 const MAX_RESERVED_PORTS: usize = 1 << 20;
@@ -23,19 +25,19 @@ const MAX_RESERVED_PORTS: usize = 1 << 20;
 pub struct Context<'a> {
     hccn: &'a HccnInventory,
     products: Vec<Option<&'a Product>>,
-    addresses: AddressSet,
+    addresses: SortedAddresses,
     /// Every port, by address and then in the order of the file. Only findings need it.
     ports: OnceLock<Vec<Port>>,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(hccn: &'a HccnInventory, products: Vec<Option<&'a Product>>) -> Self {
-        let addresses = member::ports(hccn).map(|port| port.bits);
+        let addresses = port::all(hccn).map(|port| port.bits);
         let likely_count = (hccn.nodes().len() * USUAL_DEVICE_COUNT).min(MAX_RESERVED_PORTS);
         Self {
             hccn,
             products,
-            addresses: AddressSet::new(hccn.ip_version(), addresses, likely_count),
+            addresses: SortedAddresses::new(hccn.ip_version(), addresses, likely_count),
             ports: OnceLock::new(),
         }
     }
@@ -96,7 +98,7 @@ impl<'a> Context<'a> {
 
     fn ports(&self) -> &[Port] {
         self.ports.get_or_init(|| {
-            let mut ports: Vec<Port> = member::ports(self.hccn).collect();
+            let mut ports: Vec<Port> = port::all(self.hccn).collect();
             ports.sort_by_key(|port| port.bits);
             ports
         })

@@ -6,12 +6,12 @@ use rankwright_inventory::IpVersion;
 ///
 /// A check's time follows the memory that it touches, so IPv4 gets the smaller numbers.
 #[derive(Debug)]
-pub(super) enum AddressSet {
+pub(super) enum SortedAddresses {
     V4(Vec<u32>),
     V6(Vec<u128>),
 }
 
-impl AddressSet {
+impl SortedAddresses {
     pub(super) fn new(
         version: Option<IpVersion>,
         numbers: impl Iterator<Item = u128>,
