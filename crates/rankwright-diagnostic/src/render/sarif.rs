@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Renderer, printable_json};
@@ -20,19 +21,19 @@ impl Renderer<'_> {
             .iter()
             .map(|found| (found.code(), found.rule()))
             .collect();
-        printable_json(&json!({
-            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-            "version": "2.1.0",
-            "runs": [{
-                "tool": {"driver": {
+        printable_json(&Log {
+            schema: "https://json.schemastore.org/sarif-2.1.0.json",
+            runs: [Run {
+                column_kind: "unicodeCodePoints",
+                results: Results(self, diagnostics),
+                tool: json!({"driver": {
                     "name": "rankwright",
                     "version": env!("CARGO_PKG_VERSION"),
                     "rules": rules.into_values().map(descriptor).collect::<Value>(),
-                }},
-                "columnKind": "unicodeCodePoints",
-                "results": diagnostics.iter().map(|found| self.result(found)).collect::<Value>(),
+                }}),
             }],
-        }))
+            version: "2.1.0",
+        })
     }
 
     fn result(&self, diagnostic: &Diagnostic) -> Value {
@@ -66,6 +67,32 @@ impl Renderer<'_> {
             "artifactLocation": {"uri": uri},
             "region": {"startLine": position.line(), "startColumn": position.column()},
         }}))
+    }
+}
+
+#[derive(Serialize)]
+struct Log<R> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    runs: [Run<R>; 1],
+    version: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run<R> {
+    column_kind: &'static str,
+    results: R,
+    tool: Value,
+}
+
+/// Results that are made as they are written, since each takes kilobytes as a [`Value`].
+struct Results<'a, 's>(&'a Renderer<'s>, &'a [Diagnostic]);
+
+impl Serialize for Results<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(renderer, diagnostics) = self;
+        serializer.collect_seq(diagnostics.iter().map(|found| renderer.result(found)))
     }
 }
 
