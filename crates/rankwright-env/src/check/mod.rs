@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use rankwright_diagnostic::{Diagnostic, FileId};
 
-pub(crate) use nodes::{Node, compare_nodes};
+use nodes::{Node, compare_nodes};
 #[cfg(feature = "readers")]
 pub(crate) use scope::NodeCount;
 pub(crate) use scope::Scope;
@@ -80,11 +80,20 @@ impl<'a> Checker<'a> {
         let nodes: Vec<_> = nodes
             .map(|(name, node)| (name, settings_of(node)))
             .collect();
-        let checker = self.for_nodes(nodes.len());
+        self.for_nodes(nodes.len())
+            .check_and_compare(&nodes, |checker, settings| checker.check_settings(settings))
+    }
+
+    /// Each node's own findings by `check`, then those of comparing the scopes that it returns.
+    pub(crate) fn check_and_compare<'s, T>(
+        &'s self,
+        nodes: &'s [(&'s str, T)],
+        check: impl Fn(&'s Self, &'s T) -> (Vec<Diagnostic>, Scope<'s>),
+    ) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
         let mut compared = Vec::new();
-        for (index, (name, settings)) in nodes.iter().enumerate() {
-            let (own, scope) = checker.check_settings(settings);
+        for (index, (name, node)) in nodes.iter().enumerate() {
+            let (own, scope) = check(self, node);
             findings.extend(
                 own.into_iter()
                     .map(|found| found.with_file(FileId::new(index))),

@@ -29,12 +29,12 @@ const IDENTITIES: [&str; 8] = [
 
 /// What one node's process is given.
 #[derive(Debug)]
-pub(crate) struct Node<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) scope: Scope<'a>,
+pub(super) struct Node<'a> {
+    pub(super) name: &'a str,
+    pub(super) scope: Scope<'a>,
 }
 
-pub(crate) fn compare_nodes(schema: &Schema, nodes: &[Node<'_>]) -> Vec<Diagnostic> {
+pub(super) fn compare_nodes(schema: &Schema, nodes: &[Node<'_>]) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for variable in schema.iter() {
         if let Some(level) = variable.definition().mismatch {

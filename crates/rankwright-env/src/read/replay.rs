@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rankwright_diagnostic::{Diagnostic, FileId, Label};
+use rankwright_diagnostic::{Diagnostic, Label};
 
 use super::{Assignment, Forwarding, JobFile, Launch, Reach, Step};
-use crate::check::{Node, Scope, compare_nodes};
+use crate::check::Scope;
 use crate::rules::{NOT_EXPORTED, NOT_FORWARDED, UNKNOWN_NAME};
 use crate::{Checker, Library, Status};
 
@@ -23,23 +23,10 @@ impl Checker<'_> {
         nodes: impl IntoIterator<Item = (&'n str, &'n JobFile)>,
     ) -> Vec<Diagnostic> {
         let files = Vec::from_iter(nodes);
-        let checker = self.for_nodes(files.len());
-        let mut findings = Vec::new();
-        let mut compared = Vec::new();
-        for (index, (name, file)) in files.iter().enumerate() {
-            let (own, scope) = checker.replay(file);
-            findings.extend(
-                own.into_iter()
-                    .map(|found| found.with_file(FileId::new(index))),
-            );
-            compared.push(Node { name, scope });
-        }
-        let is_allowed = |found: &Diagnostic| files[found.file().index()].1.allowances.cover(found);
-        findings.extend(
-            compare_nodes(self.schema, &compared)
-                .into_iter()
-                .filter(|found| !is_allowed(found)),
-        );
+        let mut findings = self
+            .for_nodes(files.len())
+            .check_and_compare(&files, |checker, file| checker.replay(file));
+        findings.retain(|found| !files[found.file().index()].1.allowances.cover(found));
         findings.sort_by_key(|found| (found.file(), found.span()));
         findings
     }
