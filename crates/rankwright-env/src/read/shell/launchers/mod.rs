@@ -82,6 +82,11 @@ impl Shell {
     }
 }
 
+/// The number of nodes that an option such as `--nodes` gives.
+fn node_count(option: &CommandOption) -> Option<NodeCount> {
+    option.count().map(|count| counted(count, option))
+}
+
 fn counted(count: u64, option: &CommandOption) -> NodeCount {
     NodeCount {
         count,

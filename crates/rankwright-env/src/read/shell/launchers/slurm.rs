@@ -2,7 +2,7 @@
 
 use rankwright_diagnostic::{Diagnostic, Severity};
 
-use super::{ONE_NODE, counted};
+use super::{ONE_NODE, node_count};
 use crate::environment::is_name;
 use crate::read::shell::Shell;
 use crate::read::shell::options::{Arguments, CommandOption, SLURM};
@@ -20,7 +20,7 @@ impl Shell {
             == Some(1);
         self.launch.node_count = match arguments.get(&["N", "nodes"]) {
             _ if is_one_task => ONE_NODE,
-            Some(nodes) => nodes.count().map(|count| counted(count, nodes)),
+            Some(nodes) => node_count(nodes),
             None => self
                 .script
                 .allocation
@@ -124,7 +124,7 @@ impl Shell {
     fn allocate(&mut self, arguments: &Arguments<'_>) {
         self.script.is_scheduled = true;
         if let Some(nodes) = arguments.get(&["N", "nodes"]) {
-            self.script.allocation = nodes.count().map(|count| counted(count, nodes));
+            self.script.allocation = node_count(nodes);
         }
         self.stand_in(arguments.get(&["network"]), "SBATCH_NETWORK");
         arguments

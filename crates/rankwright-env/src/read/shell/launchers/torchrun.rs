@@ -2,7 +2,7 @@
 
 use rankwright_diagnostic::Diagnostic;
 
-use super::{ONE_NODE, counted};
+use super::{ONE_NODE, node_count};
 use crate::read::shell::Shell;
 use crate::read::shell::options::{Arguments, TORCHRUN};
 use crate::read::text::{BATCH_RANK, Text};
@@ -59,7 +59,7 @@ impl Shell {
             .iter()
             .for_each(|name| self.variables.unset(name));
         if let Some(nodes) = nodes {
-            self.launch.node_count = nodes.count().map(|count| counted(count, nodes));
+            self.launch.node_count = node_count(nodes);
         }
         let is_static = arguments
             .get(&["rdzv-backend"])
