@@ -138,13 +138,7 @@ impl Renderer<'_> {
 fn excerpt(line: &str, span: Span, position: Position) -> (String, Range<usize>) {
     let start = line.floor_char_boundary(span.start());
     let ahead = &line[start..line.floor_char_boundary(start + MAX_CONTEXT)];
-    let last = start
-        + ahead
-            .split('\n')
-            .next()
-            .unwrap_or(ahead)
-            .trim_end_matches('\r')
-            .len();
+    let last = start + ahead.trim_end_matches(['\r', '\n']).len();
     let first = line.ceil_char_boundary(start.saturating_sub(MAX_CONTEXT));
     let end = line.floor_char_boundary(span.end().min(start + MAX_MARKED).clamp(start, last));
 

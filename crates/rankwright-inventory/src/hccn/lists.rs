@@ -38,39 +38,37 @@ impl ValueReader<'_> {
             span: subject.variable.span(),
             entries: self.addresses.get(&extent),
         };
-        if !list.is_whole() {
-            // Finding an entry's place is slow, so this stops at the last faulty one.
-            let faulty = address_table::split(text)
-                .zip(list.spans())
-                .enumerate()
-                .filter(|&(index, _)| list.get(index).is_none())
-                .take(list.len() - list.iter().count());
-            let mut reported = None;
-            for (_, (entry, span)) in faulty {
-                let help = address_advice(entry);
-                // One slip of the kind is enough to show, when a whole list has it.
-                if reported.replace(help) != Some(help) {
-                    let message = format!(
-                        "{} in {name} is not an IP address",
-                        if entry.is_empty() {
-                            "an empty entry".to_owned()
-                        } else {
-                            shown(entry)
-                        }
-                    );
-                    // The hosts of a range share their cause, whatever an expression makes of it.
-                    let cause = if subject.variable.has_expressions() {
-                        &list.text[span.range()]
+        // Finding an entry's place is slow, so this stops at the last faulty one.
+        let faulty = address_table::split(text)
+            .zip(list.spans())
+            .enumerate()
+            .filter(|&(index, _)| list.get(index).is_none())
+            .take(list.len() - list.iter().count());
+        let mut reported = None;
+        for (_, (entry, span)) in faulty {
+            let help = address_advice(entry);
+            // One slip of the kind is enough to show, when a whole list has it.
+            if reported.replace(help) != Some(help) {
+                let message = format!(
+                    "{} in {name} is not an IP address",
+                    if entry.is_empty() {
+                        "an empty entry".to_owned()
                     } else {
-                        entry
-                    };
-                    self.findings.push_alike(
-                        cause,
-                        Diagnostic::new(&rules::INVALID_ADDRESS, message)
-                            .with_span(span)
-                            .with_help(help),
-                    );
-                }
+                        shown(entry)
+                    }
+                );
+                // The hosts of a range share their cause, whatever an expression makes of it.
+                let cause = if subject.variable.has_expressions() {
+                    &list.text[span.range()]
+                } else {
+                    entry
+                };
+                self.findings.push_alike(
+                    cause,
+                    Diagnostic::new(&rules::INVALID_ADDRESS, message)
+                        .with_span(span)
+                        .with_help(help),
+                );
             }
         }
         Content::Addresses(extent)

@@ -1,6 +1,5 @@
 //! Ansible's host patterns, such as `node[01:16].example.org:2222`.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::net::Ipv6Addr;
 
@@ -82,11 +81,8 @@ impl<'a> HostPattern<'a> {
     }
 
     /// The name at `position`, which is below [`Self::count`]. The last range runs fastest.
-    pub(crate) fn name(&self, position: u64) -> Cow<'a, str> {
-        if self.ranges.is_empty() {
-            return self.tail.into();
-        }
-        let mut name = String::new();
+    pub(crate) fn name(&self, position: u64) -> String {
+        let mut name = String::with_capacity(self.tail.len());
         let mut stride = self.count();
         for (head, range) in &self.ranges {
             stride /= range.count;
@@ -104,7 +100,7 @@ impl<'a> HostPattern<'a> {
                 None => write!(name, "{head}{}", &LETTERS[number as usize..][..1]),
             };
         }
-        (name + self.tail).into()
+        name + self.tail
     }
 }
 
